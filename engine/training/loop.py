@@ -1,0 +1,143 @@
+"""The training loop: it keeps to a time budget, validates and saves as it goes, and can stop at any step."""
+
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch.utils.data import DataLoader
+from tqdm import tqdm
+
+from engine.devices import has_fast_bf16
+from engine.errors import CrispZoomError
+from engine.models.checkpoint import Checkpoint, Run, build_network
+from engine.training.batches import Batch
+from engine.training.data import TrainingData
+from engine.training.optimiser import Optimiser
+from engine.training.recipes import Recipe, StepSchedule
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    output: Path
+    device: torch.device
+    minutes: float | None = None
+    """The time budget. By default the recipe's, or what is left of an interrupted run's."""
+    resume: Path | None = None
+    seed: int = 0
+    workers: int = 0
+    """Processes that make batches. With none, the loop makes its own."""
+    save_minutes: float = 3.0
+    validation_size: int = 96
+
+
+class Trainer:
+    def __init__(self, recipe: Recipe, data: TrainingData, options: TrainingOptions) -> None:
+        torch.manual_seed(options.seed)
+        self._recipe, self._data, self._options = recipe, data, options
+        self._checkpoint = (
+            Checkpoint.load(options.resume) if options.resume else Checkpoint(build_network(recipe.network))
+        )
+        if self._checkpoint.network.config != recipe.network:
+            raise CrispZoomError(f"{options.resume}: holds a network of another shape than the recipe {recipe.name}")
+        self._network = self._checkpoint.network.to(options.device).train()
+        self._optimiser = Optimiser(self._network, recipe.adam_rate, recipe.muon_rate)
+        self._optimiser.restore(self._checkpoint.optimiser_state)
+        self._bf16 = recipe.half_precision and has_fast_bf16(options.device)
+        self._run = self._current_run()
+        self._validation = data.validation(options.validation_size)
+
+    def train(self) -> Checkpoint:
+        """Train until the schedule ends, the time runs out, or Ctrl+C or SIGTERM comes; then save."""
+        run, options = self._run, self._options
+        self._checkpoint.save(options.output)  # An output that cannot be written should fail now, not in an hour.
+        seed = options.seed + sum(earlier.steps for earlier in self._checkpoint.runs)
+        batches = DataLoader(
+            self._data.batches(seed),
+            batch_size=None,
+            num_workers=options.workers,
+            pin_memory=options.device.type == "cuda",
+            worker_init_fn=_ignore_interrupts,
+        )
+        bar_format = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+        bar = tqdm(total=1, initial=run.progress, desc=run.recipe, bar_format=bar_format, disable=None)
+        with _stop_requests() as stop, bar:
+            saved_at, clock = run.minutes, time.monotonic()
+            for batch in batches:
+                loss = self._step(batch.to(options.device))
+                self._advance((time.monotonic() - clock) / 60)
+                clock = time.monotonic()
+                bar.set_postfix_str(f"step {run.steps}, loss {loss:.4f}", refresh=False)
+                bar.update(run.progress - bar.n)
+                if stop.is_set() or run.progress >= 1 or run.minutes >= (run.budget_minutes or float("inf")):
+                    break
+                if run.minutes - saved_at >= options.save_minutes:
+                    self._validate_and_save()
+                    saved_at = run.minutes
+            self._validate_and_save()
+        return self._checkpoint
+
+    def _current_run(self) -> Run:
+        """The checkpoint's last run if that was interrupted, or else a new one."""
+        runs, schedule, minutes = self._checkpoint.runs, self._recipe.schedule, self._options.minutes
+        if not runs or runs[-1].progress >= 1 or runs[-1].recipe != self._recipe.name:
+            budget = None if isinstance(schedule, StepSchedule) else schedule.minutes
+            runs.append(Run(self._recipe.name, [], self._options.device.type, self._options.seed, budget))
+        run = runs[-1]
+        run.data += [source for source in self._data.description if source not in run.data]
+        if minutes is not None:
+            run.budget_minutes = run.minutes + minutes
+        elif isinstance(schedule, StepSchedule):
+            run.budget_minutes = None
+        return run
+
+    def _step(self, batch: Batch) -> float:
+        with torch.autocast(self._options.device.type, torch.bfloat16, enabled=self._bf16):
+            predicted = self._network(batch.images, batch.points, batch.scales)
+        loss = ((predicted - batch.truths).square() + self._recipe.charbonnier**2 + 1e-12).sqrt().mean()
+        if not loss.isfinite():
+            raise CrispZoomError(f"training diverged at step {self._run.steps}; {self._options.output} is intact")
+        self._network.zero_grad()
+        loss.backward()  # type: ignore[no-untyped-call]
+        self._optimiser.step(self._recipe.schedule.rate_factor(self._run.progress, self._run.steps))
+        return float(loss.item()) - self._recipe.charbonnier
+
+    def _advance(self, minutes: float) -> None:
+        run, schedule = self._run, self._recipe.schedule
+        run.steps += 1
+        if isinstance(schedule, StepSchedule):
+            run.progress = run.steps / schedule.steps
+        else:
+            minutes_left = (run.budget_minutes or 0) - run.minutes
+            run.progress = (
+                1.0 if minutes >= minutes_left else run.progress + (1 - run.progress) * minutes / minutes_left
+            )
+        run.minutes += minutes
+
+    def _validate_and_save(self) -> None:
+        run = self._run
+        run.validation = self._validation.gains(self._network, self._options.device)
+        self._checkpoint.optimiser_state = self._optimiser.state()
+        self._checkpoint.save(self._options.output)
+        gains = "".join(f", {name} {gain:+.2f} dB" for name, gain in run.validation.items())
+        tqdm.write(f"{run.minutes:.1f} min, step {run.steps}{gains}")
+
+
+@contextmanager
+def _stop_requests() -> Iterator[threading.Event]:
+    """Turns Ctrl+C and SIGTERM into a flag, so that a step or a save is never cut short."""
+    stop = threading.Event()
+    before = {number: signal.signal(number, lambda *_: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _ignore_interrupts(_worker: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)

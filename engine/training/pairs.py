@@ -1,0 +1,111 @@
+"""Training pairs: a small square patch, and the truth for it at some scale."""
+
+import io
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from engine.images import flatten, read_image
+from engine.training.scenes import MASTER_SCALE, FontLibrary, draw_scene
+
+Resampling = Image.Resampling
+PickScale = Callable[[Random], float]
+
+
+class Pair(NamedTuple):
+    small: Image.Image
+    truth: Image.Image
+
+    @property
+    def scale(self) -> float:
+        return self.truth.width / self.small.width
+
+
+class RedrawnPairs:
+    """Generated scenes, with the same scene drawn larger as the truth."""
+
+    def __init__(self, fonts: FontLibrary, patch: int) -> None:
+        self._fonts, self._patch = fonts, patch
+
+    def draw(self, rng: Random, pick_scale: PickScale) -> list[Pair]:
+        """Several pairs from one scene. A few inputs are resampled, like a HiDPI capture shown at half size."""
+        scene, pairs = draw_scene(rng, self._fonts, 3 * self._patch), []
+        detail = _Detail(scene.screen)
+        for _ in range(9):
+            x, y = detail.pick_corner(rng, self._patch)
+            box = (x, y, x + self._patch, y + self._patch)
+            master_box = (x * MASTER_SCALE, y * MASTER_SCALE, box[2] * MASTER_SCALE, box[3] * MASTER_SCALE)
+            side = round(self._patch * pick_scale(rng))
+            area = Resampling.BOX if self._patch * MASTER_SCALE % side == 0 else Resampling.HAMMING
+            small = scene.screen.crop(box)
+            if rng.random() < 0.06:
+                kernel = rng.choice([Resampling.BICUBIC, Resampling.BICUBIC, Resampling.LANCZOS, Resampling.BILINEAR])
+                small = scene.master.resize(small.size, kernel, master_box)
+            pairs.append(Pair(small, scene.master.resize((side, side), area, master_box)))
+        return pairs
+
+
+class ReducedPairs:
+    """Real images as the truth for their own bicubic reduction (ITSRN++ section 3.4)."""
+
+    def __init__(self, paths: Sequence[Path], patch: int, seek_detail: bool) -> None:
+        self._paths, self._patch, self._seek_detail = paths, patch, seek_detail
+        # A folder counts as the square root of its size, so that a small one of another kind is not drowned.
+        folder_sizes = Counter(path.parent for path in paths)
+        self._weights = [folder_sizes[path.parent] ** -0.5 for path in paths]
+
+    def draw(self, rng: Random, pick_scale: PickScale) -> list[Pair]:
+        """Several pairs from one image; none at a scale for which it is too small."""
+        image = Image.fromarray(flatten(read_image(rng.choices(self._paths, self._weights)[0])))
+        detail, pairs = _Detail(image), []
+        for _ in range(12):
+            side = round(self._patch * pick_scale(rng))
+            if side > min(image.size):
+                continue
+            x, y = detail.pick_corner(rng, side, tries=12 if self._seek_detail else 1)
+            box = (x, y, x + side, y + side)
+            pairs.append(Pair(image.resize((self._patch, self._patch), Resampling.BICUBIC, box), image.crop(box)))
+        return pairs
+
+
+class _Detail:
+    """Where an image has edges."""
+
+    _CELL = 4
+
+    def __init__(self, image: Image.Image) -> None:
+        grey = np.asarray(image.convert("L"), np.int16)
+        edges = np.abs(np.diff(grey, axis=1, append=grey[:, -1:])) > 12
+        self._density = np.asarray(Image.fromarray(edges.astype(np.uint8) * 255).reduce(self._CELL))
+        self._size = image.size
+
+    def pick_corner(self, rng: Random, side: int, tries: int = 3) -> tuple[int, int]:
+        """The corner of a square, chosen among `tries` random ones in favour of those with more edges."""
+        corners = [(rng.randint(0, self._size[0] - side), rng.randint(0, self._size[1] - side)) for _ in range(tries)]
+        cells = side // self._CELL
+        edges = [int(self._density[y // self._CELL :, x // self._CELL :][:cells, :cells].sum()) for x, y in corners]
+        return rng.choices(corners, [1 + count**2 for count in edges])[0]
+
+
+def compressed(pair: Pair, rng: Random, quality: int) -> Pair:
+    """The input after JPEG, with its block grid anywhere, since users crop."""
+    left, top = rng.choice([(0, 0), (rng.randrange(8), rng.randrange(8))])
+    padded = Image.fromarray(np.pad(pair.small, ((top, 0), (left, 0), (0, 0)), "edge"))
+    padded.save(file := io.BytesIO(), "JPEG", quality=quality, subsampling=rng.choice([0, 2, 2, 2, 2]))
+    return pair._replace(small=Image.open(file).crop((left, top, *padded.size)))
+
+
+def turned(pair: Pair, rng: Random) -> Pair:
+    """One of the seven other flips and rotations."""
+    turn = rng.choice(list(Image.Transpose))
+    return Pair(pair.small.transpose(turn), pair.truth.transpose(turn))
+
+
+def inverted(pair: Pair) -> Pair:
+    """A dark theme from a light one."""
+    return Pair(ImageOps.invert(pair.small), ImageOps.invert(pair.truth))

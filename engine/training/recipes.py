@@ -1,0 +1,74 @@
+"""Named ways to train: a network's shape, its data, its loss and its schedule."""
+
+from dataclasses import dataclass
+
+from engine.models import itsrn
+from engine.models.checkpoint import NetworkConfig
+from engine.training.batches import Mixture, Scales
+
+
+@dataclass(frozen=True)
+class StepSchedule:
+    """A fixed number of steps, with the learning rate halved at given fractions of them."""
+
+    steps: int
+    halvings: tuple[float, ...]
+
+    def rate_factor(self, progress: float, step: int) -> float:
+        return 0.5 ** sum(progress >= halving for halving in self.halvings)
+
+
+@dataclass(frozen=True)
+class TimeSchedule:
+    """Fills a time budget: a short warm-up, then a linear decay that reaches zero as the time runs out."""
+
+    minutes: float
+    warm_up_steps: int = 100
+
+    def rate_factor(self, progress: float, step: int) -> float:
+        return min(1, (step + 1) / self.warm_up_steps) * (1 - progress)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    network: NetworkConfig
+    mixture: Mixture
+    schedule: StepSchedule | TimeSchedule
+    adam_rate: float
+    muon_rate: float | None = None
+    charbonnier: float = 0.0
+    """The loss is sqrt(error² + charbonnier²): L1 at zero, and nearer to squared error as it grows."""
+    half_precision: bool = True
+    """Use bf16 where the hardware has it."""
+
+
+SCREEN_MIXTURE = Mixture(
+    batch=8,
+    patch=32,
+    points=640,
+    reduced_scales=Scales(1.2, 4.4, favourites=(2, 2, 2, 2, 3, 4)),
+    redrawn_scales=Scales(1.2, 8, favourites=(1.5, 2, 2, 3, 4, 4, 8, 8)),
+    redrawn_share=0.42,
+    reduced_jpeg_share=0.25,
+    redrawn_jpeg_share=0.07,
+    turned_share=0.03,
+    inverted_share=0.2,
+    seek_detail=True,
+    reuse=3,
+)
+
+RECIPES = {
+    recipe.name: recipe
+    for recipe in [
+        Recipe("itsrn-fast", itsrn.FAST, SCREEN_MIXTURE, TimeSchedule(120), 2e-3, 5e-3, charbonnier=0.03),
+        Recipe(
+            "itsrn-paper",
+            itsrn.PAPER,
+            Mixture(),
+            StepSchedule(2_000_000, halvings=(0.4, 0.8, 0.9, 0.95)),
+            adam_rate=2e-4,
+            half_precision=False,
+        ),
+    ]
+}

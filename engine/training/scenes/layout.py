@@ -1,0 +1,55 @@
+"""Divides a scene into panels and chooses what each one shows."""
+
+from collections.abc import Iterator
+from random import Random
+
+from engine.training.scenes import colours, graphics, pixel_art, widgets
+from engine.training.scenes.canvas import Box, Canvas
+from engine.training.scenes.fonts import FontLibrary
+
+_TEXT_PANELS = {
+    widgets.draw_prose: 44,
+    widgets.draw_code: 18,
+    widgets.draw_list: 16,
+    widgets.draw_table: 9,
+    widgets.draw_form: 13,
+}
+_PICTURE_PANELS = {graphics.draw_chart: 30, graphics.draw_diagram: 30, pixel_art.draw_pixel_art: 40}
+_TEXT_SHARE = 0.82
+_SMALLEST_PANEL = 28
+
+
+def draw_scene(rng: Random, fonts: FontLibrary, size: int) -> Canvas:
+    """A random square of an imaginary screen. The same state of `rng` and the same fonts give the same scene."""
+    canvas = Canvas(size)
+    for box in _panels(rng, Box(0, 0, size, size)):
+        behind = colours.background(rng)
+        if rng.random() < 0.08:
+            graphics.draw_gradient(canvas, rng, box, behind)
+        else:
+            canvas.fill(box, behind)
+        if rng.random() < 0.4:
+            border = colours.near(rng, behind) if rng.random() < 0.6 else colours.ink(rng, behind)
+            canvas.fill(box._replace(height=1), border)
+            canvas.fill(box._replace(width=1), border)
+        if rng.random() < _TEXT_SHARE:
+            rng.choices(list(_TEXT_PANELS), list(_TEXT_PANELS.values()))[0](canvas, rng, fonts, box, behind)
+        else:
+            rng.choices(list(_PICTURE_PANELS), list(_PICTURE_PANELS.values()))[0](canvas, rng, box, behind)
+    return canvas
+
+
+def _panels(rng: Random, box: Box) -> Iterator[Box]:
+    """From the top left, so that each panel's background covers what its neighbours spilled."""
+    x, y, width, height = box
+    if height >= 2 * _SMALLEST_PANEL and rng.random() < 0.6:
+        cut = rng.randint(_SMALLEST_PANEL, height - _SMALLEST_PANEL)
+        parts = [Box(x, y, width, cut), Box(x, y + cut, width, height - cut)]
+    elif width >= 3 * _SMALLEST_PANEL and rng.random() < 0.25:
+        cut = rng.randint(_SMALLEST_PANEL, width - _SMALLEST_PANEL)
+        parts = [Box(x, y, cut, height), Box(x + cut, y, width - cut, height)]
+    else:
+        yield box
+        return
+    for part in parts:
+        yield from _panels(rng, part)

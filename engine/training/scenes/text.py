@@ -1,0 +1,121 @@
+"""Text as the common renderers draw it: grey, subpixel or aliased, and hinted or not.
+
+Hinting bends an outline to the pixel grid. The master mostly shows that same bent outline enlarged, which is a
+truth that the screen pixels determine. A minority show the unhinted glyph, as a browser does when it zooms.
+"""
+
+import ctypes
+from dataclasses import dataclass, field
+from random import Random
+from typing import NamedTuple
+
+import freetype
+from PIL import Image
+
+from engine.training.scenes.canvas import MASTER_SCALE, Box, Canvas, Colour, Rasteriser
+from engine.training.scenes.fonts import FontLibrary
+from engine.training.scenes.scripts import ICONS, Script
+
+_UNHINTED = freetype.FT_LOAD_FLAGS["FT_LOAD_NO_HINTING"]
+_LIGHT = freetype.FT_LOAD_TARGETS["FT_LOAD_TARGET_LIGHT"]
+_NATIVE = freetype.FT_LOAD_TARGETS["FT_LOAD_TARGET_NORMAL"]
+_FULL = freetype.FT_LOAD_TARGETS["FT_LOAD_TARGET_MONO"]
+_AUTOMATIC = freetype.FT_LOAD_FLAGS["FT_LOAD_FORCE_AUTOHINT"]
+_SUBPIXEL_FILTERS = [(8, 77, 86, 77, 8), (8, 77, 86, 77, 8), (1, 1, 1), (16, 64, 112, 64, 16), (1, 2, 3, 2, 1)]
+_ENLARGE = freetype.Matrix(MASTER_SCALE << 16, 0, 0, MASTER_SCALE << 16)
+
+
+class _Glyph(NamedTuple):
+    """In master pixels."""
+
+    mask: Image.Image
+    left: int
+    top: int
+    advance: float
+
+
+@dataclass
+class Pen:
+    """One font at one size under one renderer."""
+
+    face: freetype.Face
+    script: Script
+    size: float
+    hinting: int
+    master_hinting: int
+    rasteriser: Rasteriser
+    whole_pixels: bool
+    """Whether glyphs start on pixel boundaries."""
+    _glyphs: dict[tuple[str, int], _Glyph] = field(default_factory=dict)
+
+    def write(self, canvas: Canvas, x: float, baseline: int, text: str, ink: Colour, right: int) -> float:
+        """Write from `x` until the text ends or passes `right`. Returns where the pen stopped."""
+        placed, start = [], x
+        for letter in text:
+            if x >= right:
+                break
+            if self.face.get_char_index(letter):
+                placed.append((letter, round(x) * MASTER_SCALE if self.whole_pixels else round(x * MASTER_SCALE)))
+                advance = self._glyph(letter, self.hinting).advance / MASTER_SCALE
+                x += round(advance) if self.whole_pixels else advance
+        margin, ascent = 2 + round(self.size / 4), round(self.size * 1.15) + 1
+        box = Box(int(start) - margin, baseline - ascent, int(x - start) + 2 * margin + 1, ascent + margin + 1)
+
+        def mask(hinting: int) -> Image.Image:
+            line = Image.new("L", box.master_size)
+            for letter, master_x in placed:
+                glyph = self._glyph(letter, hinting)
+                corner = (master_x - box.x * MASTER_SCALE + glyph.left, ascent * MASTER_SCALE - glyph.top)
+                line.paste(255, corner, glyph.mask)
+            return line
+
+        master_mask = None if self.master_hinting == self.hinting else mask(self.master_hinting)
+        canvas.paint(box, ink, mask(self.hinting), self.rasteriser, master_mask)
+        return x
+
+    def _glyph(self, letter: str, hinting: int) -> _Glyph:
+        if (letter, hinting) not in self._glyphs:
+            if self.face.size.y_scale != round(round(self.size * 64) * 65536 / self.face.units_per_EM):
+                self.face.set_char_size(round(self.size * 64))  # Slow: it runs the font's hinting program again.
+            self.face.load_char(letter, hinting | freetype.FT_LOAD_FLAGS["FT_LOAD_NO_BITMAP"])
+            slot = self.face.glyph
+            freetype.FT_Outline_Transform(ctypes.byref(slot.outline._FT_Outline), ctypes.byref(_ENLARGE))
+            slot.render(freetype.FT_RENDER_MODES["FT_RENDER_MODE_NORMAL"])
+            bitmap = slot.bitmap
+            # `bitmap.buffer` would build a list one byte at a time.
+            levels = ctypes.string_at(bitmap._FT_Bitmap.buffer, bitmap.rows * bitmap.pitch)
+            mask = Image.frombytes("L", (bitmap.pitch, bitmap.rows), levels)
+            advance = slot.advance.x / 64 * MASTER_SCALE
+            self._glyphs[letter, hinting] = _Glyph(mask, slot.bitmap_left, slot.bitmap_top, advance)
+        return self._glyphs[letter, hinting]
+
+
+def text_pen(rng: Random, fonts: FontLibrary) -> Pen:
+    script = fonts.pick_script(rng)
+    size = rng.triangular(*script.sizes) if rng.random() < 0.93 else rng.uniform(20, 44)
+    rendering = rng.choices(["grey", "subpixel", "aliased"], [54, 41, 5])[0]
+    if rendering == "aliased":
+        face = fonts.pick_face(rng, script)
+        return Pen(face, script, max(11, round(size)), _FULL, _FULL, Rasteriser(aliased=True), whole_pixels=True)
+
+    hinting = rng.choices([_UNHINTED, _LIGHT, _NATIVE, _AUTOMATIC, _FULL], [46, 26, 18, 4, 6])[0]
+    rasteriser = Rasteriser(
+        subpixel_filter=rng.choice(_SUBPIXEL_FILTERS) if rendering == "subpixel" else None,
+        blue_first=rng.random() < 0.04,
+        boost=rng.choice([0, rng.uniform(0, 0.5)]),
+        gamma=rng.choices([1.0, 1.2, rng.uniform(1.3, 2.2)], [50, 32, 18])[0],
+    )
+    return Pen(
+        fonts.pick_face(rng, script),
+        script,
+        size if hinting == _UNHINTED else round(size),
+        hinting,
+        _UNHINTED if hinting in (_LIGHT, _NATIVE) and rng.random() < 0.3 else hinting,
+        rasteriser,
+        whole_pixels=hinting in (_AUTOMATIC, _FULL) or rng.random() < 0.4,
+    )
+
+
+def icon_pen(rng: Random, fonts: FontLibrary, size: int) -> Pen:
+    """Icon fonts stand in for SVG icons."""
+    return Pen(fonts.pick_face(rng, ICONS), ICONS, size, _UNHINTED, _UNHINTED, Rasteriser(), whole_pixels=True)

@@ -1,0 +1,68 @@
+"""Gain over bicubic on pairs that training never sees."""
+
+from collections.abc import Callable
+from random import Random
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+
+from engine.models.checkpoint import Network
+from engine.training.batches import Batch, Mixture, Sample, Scales, make_batch
+from engine.training.pairs import Pair, RedrawnPairs, ReducedPairs, compressed
+
+_POINTS = 1024
+_LUMA = torch.tensor([0.299, 0.587, 0.114])
+
+
+class Validation:
+    def __init__(self, mixture: Mixture, redrawn: RedrawnPairs | None, reduced: ReducedPairs | None, size: int) -> None:
+        """Takes two pairs from each of `size` pictures for each case."""
+        rng = Random("validation")
+
+        def pairs(source: RedrawnPairs | ReducedPairs, scales: Scales, wanted: float) -> list[Pair]:
+            scale = min(max(wanted, scales.low), scales.high)
+            return [pair for _ in range(size) for pair in source.draw(rng, lambda _: scale)[:2]]
+
+        cases: dict[str, list[Pair]] = {}
+        if redrawn:
+            cases["redrawn"] = pairs(redrawn, mixture.redrawn_scales, 4)
+        if reduced:
+            cases["reduced"] = pairs(reduced, mixture.reduced_scales, 2)
+            cases["reduced more"] = pairs(reduced, mixture.reduced_scales, 4)
+            cases["jpeg"] = [compressed(pair, rng, 85) for pair in cases["reduced"]]
+        self._cases = {
+            name: [_with_bicubic(pairs[start : start + 8]) for start in range(0, len(pairs), 8)]
+            for name, pairs in cases.items()
+            if pairs
+        }
+
+    @torch.no_grad()
+    def gains(self, network: Network, device: torch.device) -> dict[str, float]:
+        """Mean gain in luma PSNR, in dB, for each case."""
+
+        def gain(batch: Batch, bicubic: Tensor) -> Tensor:
+            predicted = network(*batch.to(device)[:3]).cpu().clamp(0, 1)
+            return _psnr(predicted, batch.truths) - _psnr(bicubic, batch.truths)
+
+        return {
+            name: round(torch.cat([gain(*part) for part in parts]).mean().item(), 3)
+            for name, parts in self._cases.items()
+        }
+
+
+def _with_bicubic(pairs: list[Pair]) -> tuple[Batch, Tensor]:
+    """The pairs as a batch, and bicubic's colours at the same points."""
+
+    def batch(truth_of: Callable[[Pair], Image.Image]) -> Batch:
+        samples = [Sample.of(pair._replace(truth=truth_of(pair)), seek_detail=True) for pair in pairs]
+        return make_batch(samples, _POINTS, np.random.default_rng(0))
+
+    bicubic = batch(lambda pair: pair.small.resize(pair.truth.size, Image.Resampling.BICUBIC))
+    return batch(lambda pair: pair.truth), bicubic.truths
+
+
+def _psnr(colours: Tensor, truths: Tensor) -> Tensor:
+    """For each pair. The floor of about two levels keeps nearly blank patches from deciding the mean."""
+    return -10 * torch.log10(((colours - truths) @ _LUMA).square().mean(1) + 6e-5)
