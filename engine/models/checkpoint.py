@@ -18,20 +18,21 @@ from torch import Tensor
 from engine.errors import CrispZoomError
 from engine.files import atomic_write
 from engine.models.itsrn import Itsrn, ItsrnConfig
+from engine.models.lnfsr import Lnfsr, LnfsrConfig
 
 FORMAT_VERSION = 1
 
-Network = Itsrn
-NetworkConfig = ItsrnConfig
-_ARCHITECTURES: dict[str, tuple[type[NetworkConfig], type[Network]]] = {"itsrn++": (ItsrnConfig, Itsrn)}
+Network = Itsrn | Lnfsr
+NetworkConfig = ItsrnConfig | LnfsrConfig
+_ARCHITECTURES: dict[str, type[NetworkConfig]] = {"itsrn++": ItsrnConfig, "lnfsr": LnfsrConfig}
 
 
 def architecture_of(config: NetworkConfig) -> str:
-    return next(name for name, (config_type, _) in _ARCHITECTURES.items() if isinstance(config, config_type))
+    return next(name for name, config_type in _ARCHITECTURES.items() if isinstance(config, config_type))
 
 
 def build_network(config: NetworkConfig) -> Network:
-    return _ARCHITECTURES[architecture_of(config)][1](config)
+    return Itsrn(config) if isinstance(config, ItsrnConfig) else Lnfsr(config)
 
 
 @dataclass
@@ -93,7 +94,7 @@ class Checkpoint:
             with safetensors.safe_open(path, "pt") as file:
                 header = _read_header(path, file.metadata())
                 tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
-            config = _ARCHITECTURES[header["architecture"]][0].from_dict(header["config"])
+            config = _ARCHITECTURES[header["architecture"]].from_dict(header["config"])
             with torch.device("meta"):  # A damaged header must not decide how much memory is taken.
                 network = build_network(config)
             weights = {name: tensor.float() for name, tensor in _section(tensors, "model.").items()}

@@ -42,6 +42,8 @@ class Mixture:
     reduced_scales: Scales = Scales(1, 4)
     redrawn_scales: Scales = Scales(1, 4)
     redrawn_share: float = 0.0
+    other_kernel_share: float = 0.0
+    """Of the reduced pairs: those made with a filter other than bicubic."""
     reduced_jpeg_share: float = 0.0
     redrawn_jpeg_share: float = 0.0
     turned_share: float = 7 / 8

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from engine.errors import CrispZoomError
@@ -36,11 +37,13 @@ class TrainingData:
             self._training, self._held_out = paths, []
 
     def batches(self, seed: int) -> Batches:
-        return Batches(self._mixture, *self._sources(self._training, self._mixture.patch), seed)
+        return Batches(self._mixture, *self._sources(self._training, self._mixture), seed)
 
     def validation(self, size: int) -> Validation:
-        return Validation(self._mixture, *self._sources(self._held_out, 48), size)
+        plain = replace(self._mixture, patch=48, other_kernel_share=0)
+        return Validation(self._mixture, *self._sources(self._held_out, plain), size)
 
-    def _sources(self, paths: list[Path], patch: int) -> tuple[RedrawnPairs | None, ReducedPairs | None]:
-        redrawn = RedrawnPairs(self._fonts, patch) if self._fonts else None
-        return redrawn, ReducedPairs(paths, patch, self._mixture.seek_detail) if paths else None
+    def _sources(self, paths: list[Path], mixture: Mixture) -> tuple[RedrawnPairs | None, ReducedPairs | None]:
+        redrawn = RedrawnPairs(self._fonts, mixture.patch) if self._fonts else None
+        reduced = ReducedPairs(paths, mixture.patch, mixture.seek_detail, mixture.other_kernel_share) if paths else None
+        return redrawn, reduced

@@ -15,6 +15,7 @@ from engine.training.scenes import MASTER_SCALE, FontLibrary, draw_scene
 
 Resampling = Image.Resampling
 PickScale = Callable[[Random], float]
+_OTHER_KERNELS = (Resampling.HAMMING, Resampling.HAMMING, Resampling.BILINEAR, Resampling.LANCZOS)
 
 
 class Pair(NamedTuple):
@@ -44,7 +45,7 @@ class RedrawnPairs:
             area = Resampling.BOX if self._patch * MASTER_SCALE % side == 0 else Resampling.HAMMING
             small = scene.screen.crop(box)
             if rng.random() < 0.06:
-                kernel = rng.choice([Resampling.BICUBIC, Resampling.BICUBIC, Resampling.LANCZOS, Resampling.BILINEAR])
+                kernel = rng.choice([Resampling.BICUBIC, rng.choice(_OTHER_KERNELS)])
                 small = scene.master.resize(small.size, kernel, master_box)
             pairs.append(Pair(small, scene.master.resize((side, side), area, master_box)))
         return pairs
@@ -53,8 +54,9 @@ class RedrawnPairs:
 class ReducedPairs:
     """Real images as the truth for their own bicubic reduction (ITSRN++ section 3.4)."""
 
-    def __init__(self, paths: Sequence[Path], patch: int, seek_detail: bool) -> None:
-        self._paths, self._patch, self._seek_detail = paths, patch, seek_detail
+    def __init__(self, paths: Sequence[Path], patch: int, seek_detail: bool, other_kernel_share: float) -> None:
+        self._paths, self._patch = paths, patch
+        self._seek_detail, self._other_kernel_share = seek_detail, other_kernel_share
         # A folder counts as the square root of its size, so that a small one of another kind is not drowned.
         folder_sizes = Counter(path.parent for path in paths)
         self._weights = [folder_sizes[path.parent] ** -0.5 for path in paths]
@@ -69,7 +71,8 @@ class ReducedPairs:
                 continue
             x, y = detail.pick_corner(rng, side, tries=12 if self._seek_detail else 1)
             box = (x, y, x + side, y + side)
-            pairs.append(Pair(image.resize((self._patch, self._patch), Resampling.BICUBIC, box), image.crop(box)))
+            kernel = rng.choice(_OTHER_KERNELS) if rng.random() < self._other_kernel_share else Resampling.BICUBIC
+            pairs.append(Pair(image.resize((self._patch, self._patch), kernel, box), image.crop(box)))
         return pairs
 
 

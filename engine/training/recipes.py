@@ -1,8 +1,10 @@
 """Named ways to train: a network's shape, its data, its loss and its schedule."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
 
-from engine.models import itsrn
+from engine.models import itsrn, lnfsr
 from engine.models.checkpoint import NetworkConfig
 from engine.training.batches import Mixture, Scales
 
@@ -44,13 +46,14 @@ class Recipe:
 
 
 SCREEN_MIXTURE = Mixture(
-    batch=8,
+    batch=12,
     patch=32,
-    points=640,
+    points=1152,
     reduced_scales=Scales(1.2, 4.4, favourites=(2, 2, 2, 2, 3, 4)),
     redrawn_scales=Scales(1.2, 8, favourites=(1.5, 2, 2, 3, 4, 4, 8, 8)),
     redrawn_share=0.42,
-    reduced_jpeg_share=0.25,
+    other_kernel_share=0.08,
+    reduced_jpeg_share=0.22,
     redrawn_jpeg_share=0.07,
     turned_share=0.03,
     inverted_share=0.2,
@@ -58,17 +61,25 @@ SCREEN_MIXTURE = Mixture(
     reuse=3,
 )
 
-RECIPES = {
-    recipe.name: recipe
-    for recipe in [
-        Recipe("itsrn-fast", itsrn.FAST, SCREEN_MIXTURE, TimeSchedule(120), 2e-3, 5e-3, charbonnier=0.03),
-        Recipe(
-            "itsrn-paper",
-            itsrn.PAPER,
-            Mixture(),
-            StepSchedule(2_000_000, halvings=(0.4, 0.8, 0.9, 0.95)),
-            adam_rate=2e-4,
-            half_precision=False,
-        ),
-    ]
-}
+
+def _itsrn_recipes() -> Iterator[Recipe]:
+    yield Recipe("itsrn-fast", itsrn.FAST, SCREEN_MIXTURE, TimeSchedule(120), 2e-3, 6e-3, charbonnier=0.03)
+    schedule = StepSchedule(2_000_000, halvings=(0.4, 0.8, 0.9, 0.95))
+    yield Recipe("itsrn-paper", itsrn.PAPER, Mixture(), schedule, adam_rate=2e-4, half_precision=False)
+
+
+def _lnfsr_recipes(scale: int) -> Iterator[Recipe]:
+    def at_scale(mixture: Mixture, patch: int) -> Mixture:
+        fixed, points = Scales(scale, scale), (patch * scale) ** 2
+        return replace(mixture, patch=patch, points=points, reduced_scales=fixed, redrawn_scales=fixed)
+
+    mixture = at_scale(replace(SCREEN_MIXTURE, batch=8), patch=24)
+    yield Recipe(f"lnfsr-x{scale}", lnfsr.compact(scale), mixture, TimeSchedule(15), 2e-3, 6e-3, charbonnier=0.03)
+    # An epoch is 800 images ten times each. The paper gives no batch size; 16 makes it 500 steps.
+    for name, network, epochs, halving_epochs in [("paper", lnfsr.paper, 1000, 200), ("light", lnfsr.light, 500, 150)]:
+        halvings = tuple(epoch / epochs for epoch in range(halving_epochs, epochs, halving_epochs))
+        mixture, schedule = at_scale(Mixture(), patch=48), StepSchedule(500 * epochs, halvings)
+        yield Recipe(f"lnfsr-{name}-x{scale}", network(scale), mixture, schedule, adam_rate=1e-4, half_precision=False)
+
+
+RECIPES = {recipe.name: recipe for recipe in chain(_itsrn_recipes(), *map(_lnfsr_recipes, lnfsr.SCALES))}

@@ -31,7 +31,7 @@ class ItsrnConfig:
     blend: Literal["colours", "features"] = "colours"
     """Eq. 5 blends four predicted colours. Blending the features instead needs one MLP pass, not four."""
     gated: bool = False
-    """Predict a correction to the bilinear image, and only where there is contrast: see `gate.py`."""
+    """Predict a correction to the bilinear image, and only where there is contrast: see `engine.models.gate`."""
     max_scale: float = 4.0
     """The largest scale seen in training. The scale token stops there."""
 
@@ -52,7 +52,7 @@ FAST = ItsrnConfig(
     squeeze_ratio=2,
     pool_radius=1,
     upsampler_channels=32,
-    mlp_channels=(32,),
+    mlp_channels=(32, 32),
     blend="features",
     gated=True,
     max_scale=8.0,

@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 
 from engine.models.itsrn.config import ItsrnConfig, Stage
-from engine.models.itsrn.gate import DESCRIPTION_CHANNELS, describe_neighbourhoods, only_active
+from engine.models.gate import DESCRIPTION_CHANNELS, describe_neighbourhoods, only_active
 from engine.models.itsrn.layers import ChannelAttention, Conv, WindowAttention
 
 

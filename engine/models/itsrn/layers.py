@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from engine.models.itsrn.gate import only_active
+from engine.models.gate import only_active
 
 
 class Conv(nn.Conv2d):

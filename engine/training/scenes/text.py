@@ -102,15 +102,15 @@ def text_pen(rng: Random, fonts: FontLibrary) -> Pen:
     rasteriser = Rasteriser(
         subpixel_filter=rng.choice(_SUBPIXEL_FILTERS) if rendering == "subpixel" else None,
         blue_first=rng.random() < 0.04,
-        boost=rng.choice([0, rng.uniform(0, 0.5)]),
-        gamma=rng.choices([1.0, 1.2, rng.uniform(1.3, 2.2)], [50, 32, 18])[0],
+        boost=rng.choice([0, 0, rng.uniform(0, 0.4)]),
+        gamma=rng.choices([1.0, 1.2, rng.uniform(1.3, 2.2)], [62, 26, 12])[0],
     )
     return Pen(
         fonts.pick_face(rng, script),
         script,
         size if hinting == _UNHINTED else round(size),
         hinting,
-        _UNHINTED if hinting in (_LIGHT, _NATIVE) and rng.random() < 0.3 else hinting,
+        _UNHINTED if hinting in (_LIGHT, _NATIVE) and rng.random() < 0.4 else hinting,
         rasteriser,
         whole_pixels=hinting in (_AUTOMATIC, _FULL) or rng.random() < 0.4,
     )

@@ -1,4 +1,4 @@
-"""The contrast gate, which is ours and not the paper's.
+"""The contrast gate, which is ours and in neither paper.
 
 Most of a screen is flat. A gated network has features only at *active* pixels, those whose 3x3 neighbourhood
 holds a visible change; everywhere else every layer is zero. So flat colour is exact, and a renderer may skip it.
