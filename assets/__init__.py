@@ -1,0 +1,1 @@
+"""The sample and the icons, installed as `viewer.assets`."""

@@ -1,0 +1,94 @@
+"""Rectangles of whole pixels."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Rect(NamedTuple):
+    """Includes `left` and `top`, and excludes `right` and `bottom`."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @classmethod
+    def of_size(cls, width: int, height: int, left: int = 0, top: int = 0) -> "Rect":
+        return cls(left, top, left + width, top + height)
+
+    @classmethod
+    def of_array(cls, shape: tuple[int, ...]) -> "Rect":
+        return cls(0, 0, shape[1], shape[0])
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    @property
+    def is_empty(self) -> bool:
+        return self.right <= self.left or self.bottom <= self.top
+
+    @property
+    def area(self) -> int:
+        return 0 if self.is_empty else self.width * self.height
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """Rows and columns, to index an array."""
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
+    def __and__(self, other: "Rect") -> "Rect":
+        left, top = max(self.left, other.left), max(self.top, other.top)
+        return Rect(left, top, max(left, min(self.right, other.right)), max(top, min(self.bottom, other.bottom)))
+
+    def __or__(self, other: "Rect") -> "Rect":
+        """The smallest rectangle that holds both."""
+        if self.is_empty or other.is_empty:
+            return other if self.is_empty else self
+        return Rect(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+
+    def without(self, other: "Rect") -> list["Rect"]:
+        """What is left of this one, as at most four rectangles."""
+        hole = self & other
+        if hole.is_empty:
+            return [] if self.is_empty else [self]
+        if hole == self:
+            return []
+        parts = [
+            Rect(self.left, self.top, self.right, hole.top),
+            Rect(self.left, hole.top, hole.left, hole.bottom),
+            Rect(hole.right, hole.top, self.right, hole.bottom),
+            Rect(self.left, hole.bottom, self.right, self.bottom),
+        ]
+        return [part for part in parts if not part.is_empty]
+
+    def moved(self, dx: int, dy: int) -> "Rect":
+        return Rect(self.left + dx, self.top + dy, self.right + dx, self.bottom + dy)
+
+    def within(self, outer: "Rect") -> "Rect":
+        """Measured from the corner of `outer`."""
+        return self.moved(-outer.left, -outer.top)
+
+    def grown(self, margin: int) -> "Rect":
+        return Rect(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
+
+    def coarsened(self, step: int) -> "Rect":
+        """The squares of side `step` that this touches, counted in such squares."""
+        return Rect(self.left // step, self.top // step, -(-self.right // step), -(-self.bottom // step))
+
+    def scaled(self, factor: int) -> "Rect":
+        return Rect(self.left * factor, self.top * factor, self.right * factor, self.bottom * factor)
+
+    def grid_cells(self, width: int, height: int) -> Iterator["Rect"]:
+        """The whole cells that this touches, of a grid through the origin."""
+        if not self.is_empty:
+            for top in range(self.top // height * height, self.bottom, height):
+                for left in range(self.left // width * width, self.right, width):
+                    yield Rect(left, top, left + width, top + height)
+
+
+EMPTY = Rect(0, 0, 0, 0)

@@ -1,0 +1,1 @@
+"""CrispZoom's window and command line."""

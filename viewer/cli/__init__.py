@@ -1,0 +1,32 @@
+"""The `crispzoom` command. Each subcommand imports what it needs only when it runs, so `--help` is instant."""
+
+import sys
+from collections.abc import Sequence
+
+from engine.errors import CrispZoomError
+from viewer.cli import training, upscale, windows
+from viewer.cli.arguments import Parser, report
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = Parser(
+        prog="crispzoom",
+        usage="crispzoom [IMAGE] [options]\n       crispzoom COMMAND ...",
+        description="Zoom screenshots to any magnification. With no command it opens the window: see `view --help`.",
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="crispzoom")
+    for module in (windows, upscale, training):
+        module.add_commands(commands.add_parser)
+    if not words or words[0] not in (*commands.choices, "-h", "--help"):
+        words.insert(0, "view")
+    arguments = parser.parse_args(words)
+    try:
+        return int(arguments.run(arguments) or 0)
+    except CrispZoomError as error:
+        report(str(error))
+    except MemoryError:
+        report("not enough memory")
+    except KeyboardInterrupt:
+        return 130
+    return 1

@@ -1,0 +1,70 @@
+"""What the subcommands share: argument types, common options, and the one-line form of an error."""
+
+import argparse
+import math
+import re
+import sys
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from engine import methods
+from engine.errors import CrispZoomError
+from engine.geometry import Rect
+from engine.viewport import check_scale
+
+AddCommand = Callable[..., "Parser"]
+METHOD_HELP = f"{', '.join(methods.TITLES)}, or a checkpoint file"
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # So that `--region -1920,0,480,270` is a value.
+
+    def error(self, message: str) -> NoReturn:
+        report(f"{message} (see `{self.prog} --help`)")
+        sys.exit(2)
+
+    def add_method(self) -> None:
+        self.add_argument(
+            "--method", default=methods.DEFAULT, metavar="M", help=f"{METHOD_HELP} (default: %(default)s)"
+        )
+
+    def add_device(self) -> None:
+        self.add_argument("--device", default="auto", choices=methods.DEVICES, help="where the network runs")
+
+
+def report(message: str) -> None:
+    """On one line, whatever a file's name holds."""
+    printable = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in message)
+    print(f"crispzoom: {printable}", file=sys.stderr)
+
+
+def scale(text: str) -> float:
+    try:
+        check_scale(value := float(text))
+    except CrispZoomError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+    return value
+
+
+def positive(text: str) -> float:
+    if not 0 < (value := float(text)) < math.inf:
+        raise argparse.ArgumentTypeError(f"must be a number above 0, not {text}")
+    return value
+
+
+def count(text: str) -> int:
+    if (value := int(text)) < 0:
+        raise argparse.ArgumentTypeError(f"must not be negative, but is {text}")
+    return value
+
+
+def region(text: str) -> Rect:
+    try:
+        left, top, width, height = map(int, text.split(","))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"must be four whole numbers X,Y,W,H, not {text}") from None
+    if width < 1 or height < 1:
+        raise argparse.ArgumentTypeError(f"must be at least one pixel wide and high, not {width}x{height}")
+    return Rect.of_size(width, height, left, top)

@@ -1,0 +1,102 @@
+"""`crispzoom train`, `scenes` and `weights`."""
+
+import importlib.util
+import json
+import os
+from argparse import Namespace
+from dataclasses import asdict
+from pathlib import Path
+from random import Random
+
+from engine.errors import CrispZoomError
+from viewer.cli import arguments
+
+
+def add_commands(add: arguments.AddCommand) -> None:
+    train = add("train", help="train a network")
+    train.add_argument(
+        "recipe", metavar="RECIPE", help="such as itsrn-fast or itsrn-paper; a wrong name lists them all"
+    )
+    train.add_argument("-o", "--output", required=True, type=Path, metavar="FILE", help="the checkpoint to write")
+    train.add_argument("--minutes", type=arguments.positive, metavar="N", help="the time budget")
+    train.add_argument("--data", action="append", default=[], type=Path, metavar="DIR", help="a folder of images")
+    train.add_argument("--resume", type=Path, metavar="FILE", help="go on from this checkpoint")
+    train.add_argument("--workers", type=arguments.count, metavar="N", help="processes that make batches")
+    train.add_device()
+    train.set_defaults(run=_train)
+
+    scenes = add("scenes", help="write generated training pairs, to look at")
+    scenes.add_argument("-o", "--output", required=True, type=Path, metavar="DIR")
+    scenes.add_argument("--count", default=16, type=arguments.count, metavar="N")
+    scenes.set_defaults(run=_scenes)
+
+    weights = add("weights", help="describe a checkpoint, or write a compact copy of it")
+    weights.add_argument("checkpoint", type=Path, metavar="FILE")
+    weights.add_argument("-o", "--output", type=Path, metavar="FILE", help="write it in fp16, without optimiser state")
+    weights.set_defaults(run=_weights)
+
+    for parser in (train, scenes):
+        fonts_help = "draw scenes with the fonts in this folder instead of the system's"
+        parser.add_argument("--fonts", action="append", default=[], type=Path, metavar="DIR", help=fonts_help)
+        parser.add_argument("--seed", default=0, type=arguments.count, metavar="N")
+    for parser in (train, scenes, weights):
+        parser.add_argument("--force", action="store_true", help="replace existing files")
+
+
+def _train(options: Namespace) -> None:
+    _require_extra()
+    if not (options.resume and options.resume.resolve() == options.output.resolve()):
+        _check_free(options.output, options.force)
+    from engine.devices import CPU, find_device
+    from engine.training.data import TrainingData
+    from engine.training.loop import Trainer, TrainingOptions
+    from engine.training.recipes import RECIPES
+
+    if (recipe := RECIPES.get(options.recipe)) is None:
+        raise CrispZoomError(f"no such recipe: {options.recipe}; choose from {', '.join(RECIPES)}")
+    device, workers = find_device(options.device).device, options.workers
+    if workers is None:
+        workers = 0 if device == CPU else min(12, (os.cpu_count() or 2) - 1)
+    data = TrainingData(recipe.mixture, options.data, options.fonts)
+    print(f"Training {recipe.name} on {device.type} with {' and '.join(data.description)}", flush=True)
+    settings = TrainingOptions(options.output, device, options.minutes, options.resume, options.seed, workers)
+    run = Trainer(recipe, data, settings).train().runs[-1]
+    print(f"Saved {options.output}" + ("" if run.progress >= 1 else f"; go on with --resume {options.output}"))
+
+
+def _scenes(options: Namespace) -> None:
+    _require_extra()
+    import numpy as np
+
+    from engine.saving import write_image
+    from engine.training.scenes import MASTER_SCALE, FontLibrary, draw_scene
+
+    rng, fonts = Random(options.seed), FontLibrary(options.fonts)
+    for number in range(options.count):
+        scene = draw_scene(rng, fonts, 128)
+        for scale, image in ((1, scene.screen), (MASTER_SCALE, scene.master)):
+            _check_free(path := options.output / f"{number:04}-x{scale}.png", options.force)
+            write_image(path, np.asarray(image))
+
+
+def _weights(options: Namespace) -> None:
+    from engine.models.checkpoint import Checkpoint
+
+    checkpoint = Checkpoint.load(options.checkpoint)
+    if options.output:
+        _check_free(options.output, options.force)
+        checkpoint.save(options.output, compact=True)
+        checkpoint = Checkpoint.load(options.output)
+    description = {"weights": checkpoint.weight_count, "hash": checkpoint.digest}
+    details = {"config": asdict(checkpoint.network.config), "runs": [asdict(run) for run in checkpoint.runs]}
+    print(json.dumps(description | details, indent=2))
+
+
+def _check_free(path: Path, force: bool) -> None:
+    if path.exists() and not force:
+        raise CrispZoomError(f"{path}: already exists; give --force to replace it")
+
+
+def _require_extra() -> None:
+    if not importlib.util.find_spec("freetype"):
+        raise CrispZoomError('training needs the `train` extra: pip install ".[train]" in the checkout')

@@ -1,0 +1,1 @@
+"""The shipped checkpoints, installed as `engine.weights`."""
