@@ -1,5 +1,15 @@
-"""The one exception that a user, rather than a programmer, is meant to read."""
+"""Errors that a user, rather than a programmer, is meant to read."""
 
 
 class CrispZoomError(Exception):
     """A problem that the user can fix. The message is one line that names the file or value and the cause."""
+
+
+def printable(text: str) -> str:
+    """With control characters spelt out, so that a file's name cannot break a line or drive a terminal."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def is_out_of_memory(error: RuntimeError) -> bool:
+    """Of a GPU. CUDA has an exception class for it, but MPS has only these words."""
+    return "out of memory" in str(error)

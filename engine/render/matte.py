@@ -37,7 +37,9 @@ class MattePainter:
     def __init__(self, backdrops: Backdrops, make_painter: Callable[[Pixels], Painter]) -> None:
         self._pixels = backdrops.pixels
         self._black, self._white = make_painter(backdrops.over_black), make_painter(backdrops.over_white)
-        self.tile_size = self._black.tile_size
+
+    def tile_size(self, view: Viewport) -> tuple[int, int]:
+        return self._black.tile_size(view)
 
     def paint(self, view: Viewport, frame_rects: Sequence[Rect]) -> Generator[Tile]:
         with (

@@ -1,56 +1,92 @@
 """Finds a network's weights, and gives it the device and the painter that suit it."""
 
 import copy
-from collections.abc import Callable
+import hashlib
+from dataclasses import replace
 from functools import partial
 from importlib import resources
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from engine.devices import CPU, find_device, trusted
+from engine.devices import CPU, Placement, find_device, trusted
 from engine.errors import CrispZoomError
 from engine.images import Pixels
-from engine.methods import TITLES, Method, MethodInfo, Weights
-from engine.models.checkpoint import Checkpoint
+from engine.methods import TITLES, MakePainter, Method, MethodInfo
+from engine.models import lnfsr
+from engine.models.checkpoint import Checkpoint, Network
 from engine.models.itsrn import Itsrn
+from engine.render.fixed_scale import FixedScalePainter, Upscaler
 from engine.render.fused.painter import FusedNetwork, FusedPainter
 from engine.render.fused.program import can_fuse
 from engine.render.fused.simd import HAS_BF16
-from engine.render.painter import Painter, Work
+from engine.render.painter import Work
 from engine.render.torch_painter import TorchPainter
 from engine.viewport import Viewport
 
-MakePainter = Callable[[Pixels, Work], Painter]
+_LNFSR_TILE, _LNFSR_MARGIN = 32, 8
+"""Its attention is quadratic in the tile's area. With margins the side is 48, a multiple of every scale."""
 
 
-def shipped_weights(name: str) -> Path:
-    return Path(str(resources.files("engine.weights") / f"{name}.safetensors"))
+def shipped_weights(name: str) -> list[Path]:
+    stems = [f"lnfsr-x{scale}" for scale in lnfsr.SCALES] if name == "lnfsr" else [name]
+    return [Path(str(resources.files("engine.weights") / f"{stem}.safetensors")) for stem in stems]
 
 
 def load_network_method(name: str, device: str, precise: bool) -> Method:
     placement = find_device(device)
     if name == "itsrn":
-        name = "itsrn-best" if placement.device != CPU and shipped_weights("itsrn-best").exists() else "itsrn-fast"
-    if name in TITLES and not shipped_weights(name).exists():
-        raise CrispZoomError(f"{name}: this release ships no such weights; use itsrn-fast")
-    checkpoint = Checkpoint.load(shipped_weights(name) if name in TITLES else Path(name))
+        name = "itsrn-best" if placement.device != CPU and shipped_weights("itsrn-best")[0].exists() else "itsrn-fast"
+    if name == "itsrn-best" and not shipped_weights(name)[0].exists():
+        raise CrispZoomError("itsrn-best: no such weights are shipped yet; use itsrn-fast")
+    checkpoints = [Checkpoint.load(path) for path in (shipped_weights(name) if name in TITLES else [Path(name)])]
+    networks = [checkpoint.network for checkpoint in checkpoints]
+    digests = "".join(checkpoint.digest for checkpoint in checkpoints)
+    info = MethodInfo(
+        name,
+        digests if len(checkpoints) == 1 else hashlib.sha256(digests.encode()).hexdigest()[:12],
+        sum(checkpoint.weight_count for checkpoint in checkpoints),
+        factors=tuple(network.config.scale for network in networks if isinstance(network, lnfsr.Lnfsr)),
+    )
 
-    def test_tile(device: torch.device) -> Pixels:
-        return _test_tile(_torch_painter(checkpoint.network, device, precise))
+    def placed(where: Placement) -> Method:
+        on_cpu = where.device == CPU
+        fallback = None if on_cpu else partial(placed, Placement(CPU, f"{where.device.type.upper()} ran out of memory"))
+        make_painter = _painter(networks, where.device, precise)
+        return Method(replace(info, device=where.device.type, why_cpu=where.why_cpu), make_painter, fallback)
 
-    placement = trusted(placement, test_tile)
-    if placement.device == CPU and can_fuse(checkpoint.network.config):
-        make_painter: MakePainter = partial(FusedPainter, FusedNetwork(checkpoint.network, HAS_BF16 and not precise))
-    else:
-        make_painter = _torch_painter(checkpoint.network, placement.device, precise)
-    weights = Weights(checkpoint.digest, checkpoint.weight_count, shipped=name in TITLES)
-    return Method(MethodInfo(name, weights, placement.device.type, placement.why_cpu), make_painter)
+    return placed(trusted(placement, lambda where: _test_tile(_painter(networks, where, precise or where == CPU))))
 
 
-def _torch_painter(network: Itsrn, device: torch.device, precise: bool) -> MakePainter:
-    return partial(TorchPainter, copy.deepcopy(network).to(device), half=device != CPU and not precise)
+def _painter(networks: list[Network], device: torch.device, precise: bool) -> MakePainter:
+    half = device != CPU and not precise
+    if device != CPU:
+        networks = [copy.deepcopy(network).to(device) for network in networks]
+    if isinstance(first := networks[0], Itsrn):
+        if device == CPU and can_fuse(first.config):
+            return partial(FusedPainter, FusedNetwork(first, HAS_BF16 and not precise))
+        return partial(TorchPainter, first, half=half)
+    upscalers = {
+        network.config.scale: Upscaler(partial(_run_lnfsr, network, device, half), _LNFSR_TILE, _LNFSR_MARGIN)
+        for network in networks
+        if isinstance(network, lnfsr.Lnfsr)
+    }
+    return partial(FixedScalePainter, upscalers)
+
+
+@torch.inference_mode()
+def _run_lnfsr(network: lnfsr.Lnfsr, device: torch.device, half: bool, tiles: Tensor) -> Tensor:
+    count, side, *_ = tiles.shape
+    core, corner = (
+        tiles[:, _LNFSR_MARGIN - 2 : 2 - _LNFSR_MARGIN, _LNFSR_MARGIN - 2 : 2 - _LNFSR_MARGIN],
+        slice(side // 2, side // 2 + 1),
+    )
+    if network.config.gated and (core == (colour := tiles[:, corner, corner])).all():
+        return colour.expand(count, side * network.config.scale, side * network.config.scale, 3)
+    with torch.autocast(device.type, torch.float16, enabled=half):
+        return (network.upscale(tiles.to(device) / 255) * 255).round().clamp(0, 255).byte().cpu().contiguous()
 
 
 def _test_tile(make_painter: MakePainter) -> Pixels:

@@ -38,8 +38,7 @@ class Work:
 class Painter(Protocol):
     """Paints views of one image, which it reads but does not own. A pixel must not depend on the view."""
 
-    @property
-    def tile_size(self) -> tuple[int, int]:
+    def tile_size(self, view: Viewport) -> tuple[int, int]:
         """The width and height of frame tile that suit it."""
 
     def paint(self, view: Viewport, frame_rects: Sequence[Rect]) -> Generator[Tile]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -65,11 +66,17 @@ def resample(pixels: Pixels, columns: Taps, rows: Taps) -> Pixels:
     return target.reshape(len(target), -1, 3)
 
 
-class _PlainPainter:
-    tile_size = (512, 256)
+def bicubic_tile(pixels: Pixels, view: Viewport, frame_rect: Rect) -> Pixels:
+    (xs, ys), (height, width, _) = view.source_centres(frame_rect), pixels.shape
+    return resample(pixels, bicubic_taps(xs, view.scale_x, width), bicubic_taps(ys, view.scale_y, height))
 
+
+class _PlainPainter(ABC):
     def __init__(self, pixels: Pixels) -> None:
         self._pixels = pixels
+
+    def tile_size(self, view: Viewport) -> tuple[int, int]:
+        return 1024, 256
 
     def paint(self, view: Viewport, frame_rects: Sequence[Rect]) -> Generator[Tile]:
         return pool.in_order(partial(self._paint_tile, view, frame_rect) for frame_rect in frame_rects)
@@ -77,8 +84,8 @@ class _PlainPainter:
     def forget(self, source_rect: Rect) -> Rect:
         return source_rect.grown(2)
 
-    def _paint_tile(self, view: Viewport, frame_rect: Rect) -> Tile:
-        raise NotImplementedError
+    @abstractmethod
+    def _paint_tile(self, view: Viewport, frame_rect: Rect) -> Tile: ...
 
 
 class NearestPainter(_PlainPainter):
@@ -92,9 +99,7 @@ class NearestPainter(_PlainPainter):
 
 class BicubicPainter(_PlainPainter):
     def _paint_tile(self, view: Viewport, frame_rect: Rect) -> Tile:
-        (xs, ys), (height, width, _) = view.source_centres(frame_rect), self._pixels.shape
-        taps = bicubic_taps(xs, view.scale_x, width), bicubic_taps(ys, view.scale_y, height)
-        return Tile(frame_rect, resample(self._pixels, *taps))
+        return Tile(frame_rect, bicubic_tile(self._pixels, view, frame_rect))
 
 
 class AreaPainter(_PlainPainter):

@@ -26,12 +26,9 @@ class TileCache:
         self._side, self._margin, self._factor = side, margin, factor
         self._image = Rect.of_array(pixels.shape)
         self._results: OrderedDict[Rect, Tensor] = OrderedDict()
-        self.budget_bytes = CACHE_BYTES
+        self._budget_bytes = CACHE_BYTES
 
-    def missing(self, source_rect: Rect) -> list[Rect]:
-        return [cell for cell in self._cells(source_rect) if cell not in self._results]
-
-    def compute(self, cells: Sequence[Rect]) -> None:
+    def _compute(self, cells: Sequence[Rect]) -> None:
         """As one batch."""
         crops = np.stack([replicated_crop(self._pixels, cell.grown(self._margin)) for cell in cells])
         core = Rect.of_size(self._side, self._side, self._margin, self._margin).scaled(self._factor)
@@ -41,16 +38,16 @@ class TileCache:
 
     def read(self, source_rect: Rect, batch: int = 1) -> Tensor:
         """The results for a rectangle inside the image."""
-        missing = self.missing(source_rect)
+        missing = [cell for cell in self._cells(source_rect) if cell not in self._results]
         for start in range(0, len(missing), batch):
-            self.compute(missing[start : start + batch])
+            self._compute(missing[start : start + batch])
         lines: dict[int, list[Tensor]] = {}
         for cell in self._cells(source_rect):
             self._results.move_to_end(cell)
             part = (cell & source_rect).within(cell).scaled(self._factor)
             lines.setdefault(cell.top, []).append(self._results[cell][part.slices])
         tile_bytes = next(iter(self._results.values())).nbytes
-        while len(self._results) > max(1, self.budget_bytes // tile_bytes):
+        while len(self._results) > max(1, self._budget_bytes // tile_bytes):
             self._results.popitem(last=False)
         return torch.cat([torch.cat(line, 1) for line in lines.values()])
 
@@ -59,6 +56,10 @@ class TileCache:
         for cell in self._cells(source_rect.grown(self._margin)):
             self._results.pop(cell, None)
         return source_rect.grown(self._margin).coarsened(self._side).scaled(self._side)
+
+    def shrink(self) -> None:
+        self._results.clear()
+        self._budget_bytes //= 4
 
     def _cells(self, source_rect: Rect) -> list[Rect]:
         return list((source_rect & self._image).grid_cells(self._side, self._side))

@@ -7,6 +7,7 @@ from collections.abc import Generator, Sequence
 import torch
 from torch import Tensor
 
+from engine.errors import is_out_of_memory
 from engine.geometry import Rect
 from engine.images import Pixels
 from engine.models.itsrn import Itsrn
@@ -25,15 +26,26 @@ class TorchPainter:
         self._device = next(network.parameters()).device
         on_gpu, window = self._device.type != "cpu", network.config.window
         # A GPU gets most of a view at once; the CPU works in pieces small enough to cancel.
-        self.tile_size = (2048, 1152) if on_gpu else (128, 128)
+        self._tile_size = (2048, 1152) if on_gpu else (128, 128)
         self._batch, self._query_floats = (16, 2**26) if on_gpu else (1, 2**19)
         margin = min(network.context_radius or _MAX_MARGIN, _MAX_MARGIN)
         side, margin = (-(-length // window) * window for length in (_SOURCE_TILE, margin))
         self._codes = TileCache(pixels, work, self._encode, side, margin)
 
+    def tile_size(self, view: Viewport) -> tuple[int, int]:
+        return self._tile_size
+
     def paint(self, view: Viewport, frame_rects: Sequence[Rect]) -> Generator[Tile]:
         for frame_rect in frame_rects:
-            yield Tile(frame_rect, self._paint_tile(view, frame_rect))
+            try:
+                pixels = self._paint_tile(view, frame_rect)
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
+                self._batch, self._query_floats, pixels = 1, self._query_floats // 16, None
+                self._codes.shrink()
+            # Tried again out here, where the failed attempt's tensors have been let go.
+            yield Tile(frame_rect, self._paint_tile(view, frame_rect) if pixels is None else pixels)
 
     def forget(self, source_rect: Rect) -> Rect:
         return self._codes.forget(source_rect).grown(1)

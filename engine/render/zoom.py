@@ -10,7 +10,7 @@ from contextlib import closing
 import numpy as np
 
 from engine import methods
-from engine.errors import CrispZoomError
+from engine.errors import CrispZoomError, is_out_of_memory
 from engine.geometry import Rect
 from engine.images import Pixels
 from engine.render.changes import changed_rects
@@ -19,6 +19,7 @@ from engine.render.matte import Backdrops, MattePainter
 from engine.render.painter import Painter, Tile, Work
 from engine.render.resample import AreaPainter
 from engine.saving import check_output_size
+from engine.steps import Steps, finish
 from engine.viewport import Point, Viewport
 
 _LARGEST_KEPT_FRAME = 40_000_000
@@ -47,9 +48,9 @@ class Zoom:
 
     @classmethod
     def sharing(cls, pixels: Pixels, method: str, device: str = "auto", precise: bool = False) -> Zoom:
-        """Without the copy, for contiguous pixels that nobody will write to. `update` will not write to them either."""
+        """Without the copy, for pixels that nobody will write to. `update` will not write to them either."""
         zoom = cls(pixels[:1, :1], method, device, precise)
-        zoom._start(pixels, shared=True)
+        zoom._start(np.ascontiguousarray(pixels), shared=True)
         return zoom
 
     @property
@@ -58,12 +59,16 @@ class Zoom:
 
     def render(self, x: float, y: float, scale: float | Point, width: int, height: int) -> Pixels:
         """A new frame whose corner is at source point (x, y). Outside the image it is zero."""
-        return self.render_view(Viewport.of(x, y, scale, width, height))
+        return finish(self.render_steps(Viewport.of(x, y, scale, width, height)))
 
-    def render_view(self, view: Viewport) -> Pixels:
-        frame = self.blank_frame(view)
-        for frame_rect, pixels in self.tiles(view):
-            frame[frame_rect.slices] = pixels
+    def render_steps(self, view: Viewport) -> Steps[Pixels]:
+        """`render`, with progress and a way to cancel."""
+        frame, painted, covered = self.blank_frame(view), 0, self.covered(view)
+        with closing(self.tiles(view)) as tiles:
+            for frame_rect, pixels in tiles:
+                frame[frame_rect.slices] = pixels
+                painted += frame_rect.area
+                yield painted / covered.area
         return frame
 
     def blank_frame(self, view: Viewport) -> Pixels:
@@ -84,7 +89,7 @@ class Zoom:
         Stop at any time; finished work is kept. The next call to `tiles`, `render` or `update` ends this iterator.
         """
         self.stop()
-        self._running = self._tiles(view, focus or view.centre)
+        self._running = self._tiles_on_any_device(view, focus or view.centre)
         return self._running
 
     def stop(self) -> None:
@@ -93,16 +98,18 @@ class Zoom:
             self._running.close()
             self._running = None
 
-    def update(self, pixels: Pixels) -> None:
-        """Take the next frame of the same size. Only what changed will be computed again."""
+    def update(self, pixels: Pixels, corner: tuple[int, int] | None = None) -> None:
+        """Take the next frame of the same size, or a part of it at `corner`. Only what changed is computed again."""
         _check_pixels(pixels)
-        if pixels.shape != self._pixels.shape:
-            raise CrispZoomError(f"the new frame has shape {pixels.shape}, not {self._pixels.shape}; make a new Zoom")
+        image, part = Rect.of_array(self._pixels.shape), Rect.of_array(pixels.shape).moved(*corner or (0, 0))
+        if part != (part & image if corner else image) or pixels.shape[2] != self._pixels.shape[2]:
+            raise CrispZoomError(f"a frame of shape {pixels.shape} does not fit {self._pixels.shape}; make a new Zoom")
         self.stop()
         if self._shared:
             self._start(self._pixels.copy())
-        for source_rect in changed_rects(self._pixels, pixels := np.ascontiguousarray(pixels)):
-            self._pixels[source_rect.slices] = pixels[source_rect.slices]
+        for changed in changed_rects(self._pixels[part.slices], pixels):
+            source_rect = changed.moved(part.left, part.top)
+            self._pixels[source_rect.slices] = pixels[changed.slices]
             if self._backdrops:
                 self._backdrops.refresh(source_rect)
             affected = {enlarges: painter.forget(source_rect) for enlarges, painter in self._painters.items()}
@@ -123,11 +130,21 @@ class Zoom:
             self._painters[enlarges] = MattePainter(self._backdrops, make) if self._backdrops else make(self._pixels)
         return self._painters[enlarges]
 
+    def _tiles_on_any_device(self, view: Viewport, focus: Point) -> Generator[Tile]:
+        try:
+            yield from self._tiles(view, focus)
+        except RuntimeError as error:
+            if not (self._method.on_cpu and is_out_of_memory(error)):
+                raise
+            self._method = self._method.on_cpu()
+            self._start(self._pixels, self._shared)
+            yield from self._tiles(view, focus)
+
     def _tiles(self, view: Viewport, focus: Point) -> Generator[Tile]:
         painter = self._painter(_enlarges(view))
         shift = self._frame.anchor.whole_pixel_shift(view) if self._frame else None
         if self._frame is None or shift is None:
-            self._frame, shift = FrameCache(view, painter.tile_size), (0, 0)
+            self._frame, shift = FrameCache(view, painter.tile_size(view)), (0, 0)
         cache, (dx, dy) = self._frame, shift
         covered = self.covered(view).moved(dx, dy)
         focus = (focus[0] + dx, focus[1] + dy)

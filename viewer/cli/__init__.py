@@ -4,8 +4,9 @@ import sys
 from collections.abc import Sequence
 
 from engine.errors import CrispZoomError
-from viewer.cli import training, upscale, windows
-from viewer.cli.arguments import Parser, report
+from viewer.cli import comparing, training, upscale, windows
+from viewer.cli.arguments import Parser
+from viewer.cli.terminal import tell
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -16,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         description="Zoom screenshots to any magnification. With no command it opens the window: see `view --help`.",
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="crispzoom")
-    for module in (windows, upscale, training):
+    for module in (windows, upscale, comparing, training):
         module.add_commands(commands.add_parser)
     if not words or words[0] not in (*commands.choices, "-h", "--help"):
         words.insert(0, "view")
@@ -24,9 +25,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return int(arguments.run(arguments) or 0)
     except CrispZoomError as error:
-        report(str(error))
+        tell(str(error))
     except MemoryError:
-        report("not enough memory")
+        tell("not enough memory")
     except KeyboardInterrupt:
         return 130
     return 1

@@ -11,9 +11,10 @@ from engine import methods
 from engine.errors import CrispZoomError
 from engine.geometry import Rect
 from engine.viewport import check_scale
+from viewer.cli.terminal import tell
 
 AddCommand = Callable[..., "Parser"]
-METHOD_HELP = f"{', '.join(methods.TITLES)}, or a checkpoint file"
+METHOD_HELP = f"{', '.join(methods.TITLES)}, or a checkpoint, ONNX or result image file"
 
 
 class Parser(argparse.ArgumentParser):
@@ -22,7 +23,7 @@ class Parser(argparse.ArgumentParser):
         self._negative_number_matcher = re.compile(r"-\.?\d")  # So that `--region -1920,0,480,270` is a value.
 
     def error(self, message: str) -> NoReturn:
-        report(f"{message} (see `{self.prog} --help`)")
+        tell(f"{message} (see `{self.prog} --help`)")
         sys.exit(2)
 
     def add_method(self) -> None:
@@ -32,12 +33,6 @@ class Parser(argparse.ArgumentParser):
 
     def add_device(self) -> None:
         self.add_argument("--device", default="auto", choices=methods.DEVICES, help="where the network runs")
-
-
-def report(message: str) -> None:
-    """On one line, whatever a file's name holds."""
-    printable = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in message)
-    print(f"crispzoom: {printable}", file=sys.stderr)
 
 
 def scale(text: str) -> float:
@@ -57,6 +52,12 @@ def positive(text: str) -> float:
 def count(text: str) -> int:
     if (value := int(text)) < 0:
         raise argparse.ArgumentTypeError(f"must not be negative, but is {text}")
+    return value
+
+
+def quality(text: str) -> int:
+    if not 1 <= (value := int(text)) <= 100:
+        raise argparse.ArgumentTypeError(f"must be from 1 to 100, not {text}")
     return value
 
 

@@ -10,6 +10,7 @@ from random import Random
 
 from engine.errors import CrispZoomError
 from viewer.cli import arguments
+from viewer.cli.terminal import check_free
 
 
 def add_commands(add: arguments.AddCommand) -> None:
@@ -46,7 +47,7 @@ def add_commands(add: arguments.AddCommand) -> None:
 def _train(options: Namespace) -> None:
     _require_extra()
     if not (options.resume and options.resume.resolve() == options.output.resolve()):
-        _check_free(options.output, options.force)
+        check_free(options.output, options.force)
     from engine.devices import CPU, find_device
     from engine.training.data import TrainingData
     from engine.training.loop import Trainer, TrainingOptions
@@ -75,7 +76,7 @@ def _scenes(options: Namespace) -> None:
     for number in range(options.count):
         scene = draw_scene(rng, fonts, 128)
         for scale, image in ((1, scene.screen), (MASTER_SCALE, scene.master)):
-            _check_free(path := options.output / f"{number:04}-x{scale}.png", options.force)
+            check_free(path := options.output / f"{number:04}-x{scale}.png", options.force)
             write_image(path, np.asarray(image))
 
 
@@ -84,17 +85,12 @@ def _weights(options: Namespace) -> None:
 
     checkpoint = Checkpoint.load(options.checkpoint)
     if options.output:
-        _check_free(options.output, options.force)
+        check_free(options.output, options.force)
         checkpoint.save(options.output, compact=True)
         checkpoint = Checkpoint.load(options.output)
     description = {"weights": checkpoint.weight_count, "hash": checkpoint.digest}
     details = {"config": asdict(checkpoint.network.config), "runs": [asdict(run) for run in checkpoint.runs]}
     print(json.dumps(description | details, indent=2))
-
-
-def _check_free(path: Path, force: bool) -> None:
-    if path.exists() and not force:
-        raise CrispZoomError(f"{path}: already exists; give --force to replace it")
 
 
 def _require_extra() -> None:

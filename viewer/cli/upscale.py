@@ -6,15 +6,15 @@ from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from tqdm import tqdm
-
 from engine import methods
 from engine.errors import CrispZoomError
 from engine.geometry import Rect
 from engine.images import Pixels, images_in, read_image
-from engine.saving import check_output, check_output_size, write_image
+from engine.saving import check_output, write_image
+from engine.steps import Steps, finish
 from engine.viewport import Viewport
 from viewer.cli import arguments
+from viewer.cli.terminal import Progress, check_free, tell
 
 _WRITERS = 2
 _QUEUED_BYTES = 256 * 2**20
@@ -44,8 +44,7 @@ def _run(options: Namespace) -> int:
 
     def fail(error: CrispZoomError) -> None:
         failures.append(error)
-        with tqdm.external_write_mode():
-            arguments.report(str(error))
+        tell(str(error))
 
     def finish_writes(leaving: int) -> None:
         while len(writing) > leaving or sum(size for _, size in writing) > _QUEUED_BYTES:
@@ -54,24 +53,22 @@ def _run(options: Namespace) -> int:
             except CrispZoomError as error:
                 fail(error)
 
-    bar_format = "{percentage:3.0f}%|{bar}| {n:.0f}/{total} [{elapsed}<{remaining}]"
-    with ThreadPoolExecutor(_WRITERS) as writers, tqdm(total=len(outputs), disable=None, bar_format=bar_format) as bar:
-        for done, (source, output) in enumerate(outputs.items(), 1):
+    with ThreadPoolExecutor(_WRITERS) as writers, Progress(len(outputs)) as progress:
+        for source, output in outputs.items():
             try:
-                frame = _render(source, output, options, bar)
+                frame = finish(_render(source, output, options), progress.within)
                 writing.append((writers.submit(write_image, output, frame), frame.nbytes))
                 del frame
             except CrispZoomError as error:
                 fail(error)
             finish_writes(leaving=_WRITERS)
-            bar.update(done - bar.n)
+            progress.next()
         finish_writes(leaving=0)
     return 1 if failures else 0
 
 
-def _render(source: Path, output: Path, options: Namespace, bar: "tqdm[None]") -> Pixels:  # type: ignore[type-var]
-    if output.exists() and not options.force:
-        raise CrispZoomError(f"{output}: already exists; give --force to replace it")
+def _render(source: Path, output: Path, options: Namespace) -> Steps[Pixels]:
+    check_free(output, options.force)
     pixels = read_image(source)
     image = Rect.of_array(pixels.shape)
     region = options.region or image
@@ -79,19 +76,10 @@ def _render(source: Path, output: Path, options: Namespace, bar: "tqdm[None]") -
         raise CrispZoomError(f"{source}: the region is not inside the {image.width}x{image.height} image")
     view = Viewport.enlarging(region, options.scale)
     check_output(output, view.width, view.height)
-    try:
-        check_output_size(view.width, view.height)
-    except CrispZoomError as error:
-        raise CrispZoomError(f"{source}: {error}") from error
 
     from engine import Zoom
 
-    zoom = Zoom.sharing(pixels, options.method, options.device)
-    frame = zoom.blank_frame(view)
-    for frame_rect, tile in zoom.tiles(view, focus=(0, 0)):
-        frame[frame_rect.slices] = tile
-        bar.update(0.9 * frame_rect.area / view.frame_rect.area)
-    return frame
+    return Zoom.sharing(pixels, options.method, options.device).render_steps(view)
 
 
 def _plan(inputs: list[Path], output_text: str) -> dict[Path, Path]:
@@ -130,7 +118,7 @@ def _distinct_names(sources: list[Path]) -> dict[Path, str]:
             number += 1
             stem = f"{source.stem}-{number}"
         if number > 1:
-            arguments.report(f"{source}: its result is {stem}.png, since another input has the same name")
+            tell(f"{source}: its result is {stem}.png, since another input has the same name")
         taken.add(folded(stem))
         names[source] = f"{stem}.png"
     return names

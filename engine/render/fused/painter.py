@@ -32,14 +32,15 @@ class FusedNetwork:
 
 
 class FusedPainter:
-    tile_size = (MAX_WIDTH, 160)
-
     def __init__(self, network: FusedNetwork, pixels: Pixels, work: Work, budget_bytes: int = CACHE_BYTES) -> None:
         self._encoder, self._query = network.encoder, network.query
         self._pixels, self._work = pixels, work
         self._image = Rect.of_array(pixels.shape)
         pixel_count = self._image.coarsened(WINDOW).scaled(WINDOW).area
         self._store = CodeStore(pixel_count, self._encoder.code_width, self._encoder.dtype, budget_bytes)
+
+    def tile_size(self, view: Viewport) -> tuple[int, int]:
+        return MAX_WIDTH, 160
 
     def paint(self, view: Viewport, frame_rects: Sequence[Rect]) -> Generator[Tile]:
         waiting = deque(frame_rects)

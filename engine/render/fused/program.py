@@ -8,9 +8,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from engine.models.gate import DESCRIPTION_CHANNELS
 from engine.models.itsrn import Itsrn, ItsrnConfig
 from engine.models.itsrn.encoder import AttentionBranch, Block, ConvBranch
-from engine.models.gate import DESCRIPTION_CHANNELS
 from engine.render.fused.layers import WINDOW
 from engine.render.fused.simd import LANES
 from engine.render.fused.weights import WeightPacker

@@ -11,7 +11,7 @@ from engine.images import Pixels
 from engine.models.itsrn import Itsrn
 from engine.render.fused import simd
 from engine.render.fused.layers import Floats
-from engine.render.fused.simd import LANES, ROWS, add, fma, load, multiply, splat, store, subtract
+from engine.render.fused.simd import LANES, ROWS, fma, load, multiply, splat, store, subtract
 from engine.render.fused.weights import Values, WeightPacker, aligned_empty
 from engine.render.jit import kernel, subroutine
 

@@ -1,0 +1,1 @@
+"""Comparing methods against a reference. The side panel, `compare` and `eval` all get their numbers here."""

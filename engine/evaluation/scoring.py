@@ -1,0 +1,43 @@
+"""Scores one method on one pair, on the reference's own pixel grid, in pieces that can be dropped at any time."""
+
+from engine.evaluation.metrics import SSIM_RADIUS, Score, measure
+from engine.evaluation.protocols import Protocol
+from engine.evaluation.reference import Reference
+from engine.geometry import Rect
+from engine.images import Pixels, flatten
+from engine.methods import MethodInfo
+from engine.render.zoom import Zoom
+from engine.steps import Steps, as_part
+
+_BLOCK = 512, 256
+
+
+class Scorer:
+    """Belongs to one thread. Renders in fp32, so that numbers agree between machines."""
+
+    def __init__(self, source: Pixels, reference: Reference, method: str, device: str, protocol: Protocol) -> None:
+        self._reference, self._protocol = reference, protocol
+        self._zoom = Zoom.sharing(flatten(source), method, device, precise=True)
+        self._measurable = reference.grid.frame_rect.grown(-protocol.border(reference.grid.scale))
+        self._whole_blocks: dict[Rect, Score] = {}
+
+    @property
+    def method(self) -> MethodInfo:
+        return self._zoom.method
+
+    def render(self, rect: Rect) -> Steps[Pixels]:
+        """The method's result for these pixels of the reference."""
+        return self._zoom.render_steps(self._reference.grid.cropped(rect))
+
+    def score(self, rect: Rect | None = None) -> Steps[Score]:
+        """Of these pixels of the reference, or of all. An unfinished score of all goes on where it stopped."""
+        region = self._measurable & rect if rect else self._measurable
+        blocks = self._whole_blocks if region == self._measurable else {}
+        cores = [cell & region for cell in region.grid_cells(*_BLOCK)]
+        for done, core in enumerate(cores):
+            if core not in blocks:
+                wider = core.grown(SSIM_RADIUS) & region
+                result = yield from as_part(self.render(wider), done, len(cores))
+                truth = self._reference.pixels[wider.slices]
+                blocks[core] = measure(result, truth, self._protocol.luma, core.within(wider))
+        return sum((blocks[core] for core in cores), Score())

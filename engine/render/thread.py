@@ -1,0 +1,88 @@
+"""The engine thread: it owns the device, and always works on the most urgent of the latest requests."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+from collections.abc import Callable, Generator, Hashable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+Reply = TypeVar("Reply")
+
+
+@dataclass(frozen=True, eq=False)
+class Job(Generic[Reply]):
+    """Everything here runs on the engine thread. Each `yield` of `steps` is a chance to be overtaken or cancelled."""
+
+    steps: Generator[Reply | None, None, Any]
+    on_reply: Callable[[Reply], object]
+    """Gets what `steps` yields, unless that is None."""
+    on_error: Callable[[Exception], object]
+    priority: int = 0
+    """Lower goes first; among equals, the earlier request."""
+
+
+class EngineThread:
+    """Its methods may be called from any thread, and only `close` waits."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._jobs: dict[Hashable, tuple[int, int, Job[Any]]] = {}
+        self._cancelled: list[Job[Any]] = []
+        self._tickets = itertools.count()
+        self._closing = False
+        self._thread = threading.Thread(target=self._work, name="crispzoom-engine")
+        self._thread.start()
+
+    def submit(self, lane: Hashable, job: Job[Any]) -> None:
+        """A lane holds one job: this one replaces whatever is in it."""
+        with self._changed:
+            self.cancel(lane)
+            if not self._closing:
+                self._jobs[lane] = job.priority, next(self._tickets), job
+
+    def cancel(self, lane: Hashable) -> None:
+        """A step that is running still finishes, and may reply."""
+        with self._changed:
+            if lane in self._jobs:
+                self._cancelled.append(self._jobs.pop(lane)[2])
+            self._changed.notify()
+
+    def close(self) -> None:
+        with self._changed:
+            self._closing = True
+            for lane in list(self._jobs):
+                self.cancel(lane)
+            self._changed.notify()
+        self._thread.join()
+
+    def _work(self) -> None:
+        while self._take_turn():
+            pass
+
+    def _take_turn(self) -> bool:
+        """A function of its own, so that a finished job and the pixels that it holds are let go at once."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._jobs or self._cancelled or self._closing)
+            cancelled, self._cancelled = self._cancelled, []
+            urgent = min(self._jobs.items(), key=lambda item: item[1], default=None)
+        for job in cancelled:
+            job.steps.close()
+        if urgent and not self._step(urgent[1][2]):
+            with self._changed:
+                if self._jobs.get(urgent[0]) == urgent[1]:
+                    del self._jobs[urgent[0]]
+        return bool(urgent or cancelled) or not self._closing
+
+    @staticmethod
+    def _step(job: Job[Any]) -> bool:
+        try:
+            if (reply := next(job.steps)) is not None:
+                job.on_reply(reply)
+        except StopIteration:
+            return False
+        except Exception as error:
+            job.on_error(error)
+            return False
+        return True

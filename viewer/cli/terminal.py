@@ -1,0 +1,45 @@
+"""How commands talk to the user: one-line messages and a progress bar, both on stderr."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Self
+
+from tqdm import tqdm
+
+from engine.errors import CrispZoomError, printable
+
+
+def tell(message: str) -> None:
+    tqdm.write(f"crispzoom: {printable(message)}", file=sys.stderr)
+
+
+def check_free(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
+    if not path.exists():
+        return
+    if any(other.exists() and path.samefile(other) for other in inputs):
+        raise CrispZoomError(f"{path}: is an input, and would be replaced; choose another output")
+    if not force:
+        raise CrispZoomError(f"{path}: already exists; give --force to replace it")
+
+
+class Progress:
+    """A bar over a number of items. It shows only on a terminal."""
+
+    def __init__(self, items: int) -> None:
+        self._done = 0
+        bar_format = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+        self._bar = tqdm(total=items, disable=None, leave=False, miniters=0, bar_format=bar_format)
+
+    def within(self, fraction: float) -> None:
+        self._bar.update(self._done + fraction - self._bar.n)
+
+    def next(self) -> None:
+        self._done += 1
+        self.within(0)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._bar.close()
