@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from engine.render.zoom import Zoom
 
 __all__ = ["CrispZoomError", "Zoom"]
+__version__ = "0.1.0"
 
 
 def __getattr__(name: str) -> object:

@@ -23,7 +23,7 @@ def find_device(wanted: str) -> Placement:
     """`wanted` is auto, cpu, cuda or mps. Asking by name for one that is not there is an error."""
     if wanted == "cpu":
         return Placement(CPU, "the CPU was asked for")
-    available = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
+    available: dict[str, Callable[[], bool]] = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
     if wanted != "auto" and wanted not in available:
         raise CrispZoomError(f"no such device: {wanted}; choose auto, cpu, cuda or mps")
     for name, is_available in available.items():

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageCms, ImageFile
+from PIL import ExifTags, Image, ImageCms, ImageFile, UnidentifiedImageError
 
 from engine.errors import CrispZoomError
 
@@ -49,7 +49,7 @@ def decode_image(file: IO[bytes], name: str) -> Pixels:
         with warnings.catch_warnings(action="ignore"), Image.open(file, formats=FORMATS) as image:
             check_size(*image.size, name)
             return _as_array(_upright(_srgb(_eight_bit(image), image.info.get("icc_profile")), image))
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise CrispZoomError(f"{name}: not a readable PNG, JPEG, WebP, AVIF, BMP, GIF or TIFF image") from error
     except Image.DecompressionBombError as error:
         raise CrispZoomError(f"{name}: larger than the limit of {MAX_PIXELS // 10**6} megapixels") from error
@@ -149,5 +149,5 @@ def _as_array(image: Image.Image) -> Pixels:
     pixels = np.empty((image.height, image.width, len(image.mode)), np.uint8)
     strip = max(1, 2**20 // image.width)
     for top in range(0, image.height, strip):
-        pixels[top : top + strip] = image.crop((0, top, image.width, min(top + strip, image.height)))
+        pixels[top : top + strip] = np.asarray(image.crop((0, top, image.width, min(top + strip, image.height))))
     return frozen(pixels)

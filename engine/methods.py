@@ -72,6 +72,10 @@ def title_of(name: str) -> str:
     return TITLES.get(name) or Path(name).name
 
 
+def is_result_image(name: str) -> bool:
+    return name.lower().endswith(SUFFIXES)
+
+
 def check_method(name: str) -> None:
     if name not in TITLES and not Path(name).is_file():
         raise CrispZoomError(f"{name}: neither a file nor one of {', '.join(TITLES)}")
@@ -90,7 +94,7 @@ def _load(name: str, device: str, precise: bool, _version: int | None) -> Method
     if name in ("nearest", "bicubic"):
         painter = resample.NearestPainter if name == "nearest" else resample.BicubicPainter
         return Method(MethodInfo(name), lambda pixels, _: painter(pixels))
-    if name.lower().endswith(SUFFIXES):
+    if is_result_image(name):
         from engine.render.result_image import load_result_image
 
         return load_result_image(name)

@@ -15,6 +15,8 @@ from engine.geometry import Rect
 
 MIN_SCALE = 1e-6
 MAX_SCALE = 4096
+MAX_ZOOM = 256.0
+"""As far as the window goes."""
 _FARTHEST = 1e9
 
 Point = tuple[float, float]

@@ -29,7 +29,7 @@ def compare(
 
 
 class InputFolder:
-    """Finds each reference's ready-made input: `baby.png`, `babyx4.png`, `baby_x4.png`, `X4/baby.png`, `baby_LR.png`."""
+    """Finds each reference's ready-made input: `baby.png`, `babyx4.png`, `X4/baby.png`, `baby_LR.png` and the like."""
 
     def __init__(self, folder: Path) -> None:
         if not folder.is_dir():

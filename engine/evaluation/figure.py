@@ -27,16 +27,16 @@ class _Panel(NamedTuple):
     lines: tuple[str, ...]
 
 
-def busiest_rect(reference: Reference) -> Rect:
-    """The part of the reference with the most edges, about 64x48 source pixels large."""
+def busiest_rect(reference: Reference, within: Rect) -> Rect:
+    """The part of `within` with the most edges, about 64x48 source pixels large."""
     grid = reference.grid
-    size = Rect.of_size(round(64 * grid.scale_x), round(48 * grid.scale_y)) & grid.frame_rect
+    size = Rect.of_size(round(64 * grid.scale_x), round(48 * grid.scale_y), within.left, within.top) & within
 
     def edges(rect: Rect) -> int:
         return int(np.abs(np.diff(reference.pixels[rect.slices][::2, :, 1].astype(np.int16))).sum())
 
-    lefts = range(0, grid.width - size.width + 1, max(1, size.width // 2))
-    tops = range(0, grid.height - size.height + 1, max(1, size.height // 2))
+    lefts = range(0, within.width - size.width + 1, max(1, size.width // 2))
+    tops = range(0, within.height - size.height + 1, max(1, size.height // 2))
     return max((size.moved(left, top) for top in tops for left in lefts), key=edges)
 
 

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from engine.evaluation.protocols import Plane, Protocol
 from engine.geometry import Rect
 from engine.images import Pixels
 from engine.render.jit import kernel
@@ -14,9 +14,6 @@ SSIM_RADIUS = 5
 _SSIM_SIGMA = 1.5
 _WINDOW = np.exp(-0.5 * (np.arange(-SSIM_RADIUS, SSIM_RADIUS + 1) / _SSIM_SIGMA) ** 2)
 _WINDOW /= _WINDOW.sum()
-_LUMA = np.array([65.481, 128.553, 24.966]) / 255
-
-Plane = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -45,20 +42,15 @@ class Score:
         return 0.0 if self.psnr == baseline_psnr else self.psnr - baseline_psnr
 
 
-def measure(result: Pixels, reference: Pixels, luma: bool, core: Rect | None = None) -> Score:
-    """Compare the pixels in `core`, by default all. Up to SSIM_RADIUS more around it let SSIM windows reach its edge."""
+def measure(result: Pixels, reference: Pixels, protocol: Protocol, core: Rect | None = None) -> Score:
+    """Compare the pixels in `core`, by default all. SSIM_RADIUS more around it let SSIM's windows reach its edge."""
     score, (rows, columns) = Score(), (core or Rect.of_array(result.shape)).slices
-    for ours, theirs in zip(planes(result, luma), planes(reference, luma), strict=True):
+    for ours, theirs in zip(protocol.planes(result), protocol.planes(reference), strict=True):
         error = (ours - theirs)[rows, columns]
         windows = Rect.of_array(ours.shape).grown(-SSIM_RADIUS).area
         similarity = _sum_ssim(ours, theirs, _WINDOW, np.empty((2, 4, ours.shape[1]))) if windows else 0.0
         score += Score(float(np.square(error).sum()), error.size, similarity, windows)
     return score
-
-
-def planes(pixels: Pixels, luma: bool) -> list[Plane]:
-    channels = [pixels[..., channel].astype(np.float64) for channel in range(3)]
-    return [16 + channels[0] * _LUMA[0] + channels[1] * _LUMA[1] + channels[2] * _LUMA[2]] if luma else channels
 
 
 @kernel

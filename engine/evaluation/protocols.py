@@ -3,6 +3,13 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.images import Pixels
+
+Plane = NDArray[np.float64]
+
 
 @dataclass(frozen=True)
 class Protocol:
@@ -13,6 +20,11 @@ class Protocol:
     fixed_border: int | None
     """Pixels left out at each edge of the image. None means as many as the scale."""
     matlab_reduction: bool = False
+
+    def planes(self, pixels: Pixels) -> list[Plane]:
+        """The channels that are compared."""
+        red, green, blue = (pixels[..., channel].astype(np.float64) for channel in range(3))
+        return [16 + (65.481 * red + 128.553 * green + 24.966 * blue) / 255] if self.luma else [red, green, blue]
 
     def border(self, scale: float) -> int:
         return math.ceil(scale - 1e-9) if self.fixed_border is None else self.fixed_border

@@ -21,7 +21,7 @@ class Reference:
     def matching(
         cls, source_shape: tuple[int, ...], pixels: Pixels, name: str, scale: float | None = None
     ) -> "Reference":
-        """The scale follows from the sizes unless it is given. The top left corners coincide, and nothing is stretched."""
+        """The sizes give the scale unless `scale` does. The top left corners coincide; nothing is stretched."""
         source, own = Rect.of_array(source_shape), Rect.of_array(pixels.shape)
         problem = f"{name}: {own.width}x{own.height} cannot correspond to a {source.width}x{source.height} image"
         if scale is None:

@@ -32,14 +32,10 @@ def with_means(rows: Sequence[Row]) -> list[Row]:
     groups: dict[tuple[float, str], list[Row]] = defaultdict(list)
     for row in rows:
         groups[row.scale, row.method].append(row)
-    means = [
-        replace(
-            group[0],
-            image=None,
-            **{key: _mean([getattr(row, key) for row in group]) for key in ("psnr", "ssim", "gain")},
-        )
-        for group in groups.values()
-    ]
+    means = []
+    for group in groups.values():
+        psnr, ssim, gain = map(_mean, zip(*((row.psnr, row.ssim, row.gain) for row in group), strict=True))
+        means.append(replace(group[0], image=None, psnr=psnr, ssim=ssim, gain=gain))
     return [*rows, *means]
 
 
@@ -85,5 +81,5 @@ def number(value: float, form: str) -> str:
     return "-" if math.isnan(value) else format(value, form)
 
 
-def _mean(values: list[float]) -> float:
+def _mean(values: Sequence[float]) -> float:
     return fmean(values) if all(map(math.isfinite, values)) else sum(values)

@@ -39,5 +39,5 @@ class Scorer:
                 wider = core.grown(SSIM_RADIUS) & region
                 result = yield from as_part(self.render(wider), done, len(cores))
                 truth = self._reference.pixels[wider.slices]
-                blocks[core] = measure(result, truth, self._protocol.luma, core.within(wider))
+                blocks[core] = measure(result, truth, self._protocol, core.within(wider))
         return sum((blocks[core] for core in cores), Score())

@@ -14,11 +14,8 @@ def changed_rects(before: Pixels, after: Pixels) -> list[Rect]:
     """Rectangles that hold every changed pixel: a tight one for each run of changed cells of a coarse grid."""
     cells = Rect.of_array(before.shape).coarsened(_CELL)
     bounds = np.zeros((cells.height, cells.width, 4), np.int32)
-    _find_bounds(
-        *(frozen(np.ascontiguousarray(pixels).reshape(len(pixels), -1)) for pixels in (before, after)),
-        before.shape[2],
-        bounds,
-    )
+    old, new = (frozen(np.ascontiguousarray(pixels).reshape(len(pixels), -1)) for pixels in (before, after))
+    _find_bounds(old, new, before.shape[2], bounds)
     rects: list[Rect] = []
     previous = None
     for row, column in np.argwhere(bounds[..., 3]).tolist():

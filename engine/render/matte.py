@@ -79,7 +79,7 @@ def _separate(black: Pixels, white: Pixels, target: Pixels) -> None:
         for u in range(target.shape[1]):
             showing_through = 0
             for channel in range(3):
-                showing_through += np.int32(white[v, u, channel]) - np.int32(black[v, u, channel])
+                showing_through += int(np.int32(white[v, u, channel]) - np.int32(black[v, u, channel]))
             alpha = min(max(255 - (showing_through + 1) // 3, 0), 255)
             unmultiply = 127.5 / alpha if alpha else 0.0
             for channel in range(3):

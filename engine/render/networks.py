@@ -4,13 +4,13 @@ import copy
 import hashlib
 from dataclasses import replace
 from functools import partial
-from importlib import resources
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from engine.bundled import WEIGHTS
 from engine.devices import CPU, Placement, find_device, trusted
 from engine.errors import CrispZoomError
 from engine.images import Pixels
@@ -32,7 +32,7 @@ _LNFSR_TILE, _LNFSR_MARGIN = 32, 8
 
 def shipped_weights(name: str) -> list[Path]:
     stems = [f"lnfsr-x{scale}" for scale in lnfsr.SCALES] if name == "lnfsr" else [name]
-    return [Path(str(resources.files("engine.weights") / f"{stem}.safetensors")) for stem in stems]
+    return [WEIGHTS / f"{stem}.safetensors" for stem in stems]
 
 
 def load_network_method(name: str, device: str, precise: bool) -> Method:

@@ -102,7 +102,7 @@ class Trainer:
         if not loss.isfinite():
             raise CrispZoomError(f"training diverged at step {self._run.steps}; {self._options.output} is intact")
         self._network.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         self._optimiser.step(self._recipe.schedule.rate_factor(self._run.progress, self._run.steps))
         return float(loss.item()) - self._recipe.charbonnier
 

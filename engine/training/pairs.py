@@ -98,7 +98,7 @@ class _Detail:
 def compressed(pair: Pair, rng: Random, quality: int) -> Pair:
     """The input after JPEG, with its block grid anywhere, since users crop."""
     left, top = rng.choice([(0, 0), (rng.randrange(8), rng.randrange(8))])
-    padded = Image.fromarray(np.pad(pair.small, ((top, 0), (left, 0), (0, 0)), "edge"))
+    padded = Image.fromarray(np.pad(np.asarray(pair.small), ((top, 0), (left, 0), (0, 0)), "edge"))
     padded.save(file := io.BytesIO(), "JPEG", quality=quality, subsampling=rng.choice([0, 2, 2, 2, 2]))
     return pair._replace(small=Image.open(file).crop((left, top, *padded.size)))
 

@@ -21,17 +21,20 @@ class Validation:
         """Takes two pairs from each of `size` pictures for each case."""
         rng = Random("validation")
 
-        def pairs(source: RedrawnPairs | ReducedPairs, scales: Scales, wanted: float) -> list[Pair]:
-            scale = min(max(wanted, scales.low), scales.high)
-            return [pair for _ in range(size) for pair in source.draw(rng, lambda _: scale)[:2]]
-
         cases: dict[str, list[Pair]] = {}
+
+        def add(kind: str, source: RedrawnPairs | ReducedPairs, scales: Scales, wanted: float) -> list[Pair]:
+            scale = min(max(wanted, scales.low), scales.high)
+            if (name := f"{kind} x{scale:g}") not in cases:
+                cases[name] = [pair for _ in range(size) for pair in source.draw(rng, lambda _: scale)[:2]]
+            return cases[name]
+
         if redrawn:
-            cases["redrawn"] = pairs(redrawn, mixture.redrawn_scales, 4)
+            add("redrawn", redrawn, mixture.redrawn_scales, 4)
         if reduced:
-            cases["reduced"] = pairs(reduced, mixture.reduced_scales, 2)
-            cases["reduced more"] = pairs(reduced, mixture.reduced_scales, 4)
-            cases["jpeg"] = [compressed(pair, rng, 85) for pair in cases["reduced"]]
+            clean = add("reduced", reduced, mixture.reduced_scales, 2)
+            add("reduced", reduced, mixture.reduced_scales, 4)
+            cases["jpeg"] = [compressed(pair, rng, 85) for pair in clean]
         self._cases = {
             name: [_with_bicubic(pairs[start : start + 8]) for start in range(0, len(pairs), 8)]
             for name, pairs in cases.items()

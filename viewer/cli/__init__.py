@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 
+from engine import __version__
 from engine.errors import CrispZoomError
 from viewer.cli import comparing, training, upscale, windows
 from viewer.cli.arguments import Parser
@@ -16,10 +17,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         usage="crispzoom [IMAGE] [options]\n       crispzoom COMMAND ...",
         description="Zoom screenshots to any magnification. With no command it opens the window: see `view --help`.",
     )
+    parser.add_argument("--version", action="version", version=f"CrispZoom {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="crispzoom")
     for module in (windows, upscale, comparing, training):
         module.add_commands(commands.add_parser)
-    if not words or words[0] not in (*commands.choices, "-h", "--help"):
+    if not words or words[0] not in (*commands.choices, "-h", "--help", "--version"):
         words.insert(0, "view")
     arguments = parser.parse_args(words)
     try:

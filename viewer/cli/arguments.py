@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from engine import methods
 from engine.errors import CrispZoomError
 from engine.geometry import Rect
-from engine.viewport import check_scale
+from engine.viewport import MAX_ZOOM, check_scale
 from viewer.cli.terminal import tell
 
 AddCommand = Callable[..., "Parser"]
@@ -40,6 +40,12 @@ def scale(text: str) -> float:
         check_scale(value := float(text))
     except CrispZoomError as error:
         raise argparse.ArgumentTypeError(str(error)) from error
+    return value
+
+
+def zoom(text: str) -> float:
+    if not 0.001 <= (value := float(text)) <= MAX_ZOOM:
+        raise argparse.ArgumentTypeError(f"must be from 0.001 to {MAX_ZOOM:g}, not {text}")
     return value
 
 

@@ -69,7 +69,14 @@ def _compare(options: Namespace) -> None:
     with Progress(1) as progress:
         rows = finish(compare(options.image.name, source, reference, names, options.device, protocol), progress.within)
     if options.figure:
-        steps = figure(source, reference, box or busiest_rect(reference), names, options.device, protocol)
+        steps = figure(
+            source,
+            reference,
+            box or busiest_rect(reference, reference.grid.frame_rect),
+            names,
+            options.device,
+            protocol,
+        )
         write_image(options.figure, finish(steps))
     _print(rows, options)
 

@@ -73,7 +73,7 @@ class Lnfsr(nn.Module):
     def upscale(self, image: Tensor) -> Tensor:
         """Eq. 5."""
         inputs, _, gain = describe_neighbourhoods(image) if self.config.gated else (2 * image - 1, None, None)
-        features, state, outputs = self.front(inputs.permute(0, 3, 1, 2)), None, []
+        features, state, outputs = self.front(inputs.permute(0, 3, 1, 2)), None, list[Tensor]()
         for iteration in range(self.config.iterations):
             if outputs:
                 features = self.fuse(outputs[-1])  # The text, not Eq. 8, which would ignore the last iteration.

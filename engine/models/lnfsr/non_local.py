@@ -40,7 +40,8 @@ class CrossScaleAttention(_Projections):
     def forward(self, features: Tensor) -> Tensor:
         factor, (height, width) = self.factor, features.shape[2:]
         shrunk = F.interpolate(features, (height // factor, width // factor), mode="bilinear")
-        keys = _MATCH_SHARPNESS * F.normalize(_patches(self.key(shrunk)), dim=(2, 3, 4), eps=1e-4)
+        keys = _patches(self.key(shrunk))
+        keys = _MATCH_SHARPNESS * F.normalize(keys.flatten(2), dim=2, eps=1e-4).view(keys.shape)
         # With each factor x factor block folded into channels, an original patch is 3x3 too.
         originals = self.value(features)[..., : height // factor * factor, : width // factor * factor]
         values = _patches(F.pixel_unshuffle(originals, factor))

@@ -55,7 +55,7 @@ class FusedEncoder:
                 np.empty(self._margin, np.intp),
                 aligned_empty(3 * LANES * LANES, np.dtype(np.float32)),
             )
-        return self._memory.arrays  # type: ignore[no-any-return]
+        return self._memory.arrays
 
 
 @kernel

@@ -68,4 +68,4 @@ def gain_at(contrast: Pixels, place: int) -> float:
 
 @subroutine
 def _contrast_at(contrast: Pixels, place: int) -> int:
-    return max(contrast[np.uint32(3 * place)], contrast[np.uint32(3 * place + 1)], contrast[np.uint32(3 * place + 2)])  # type: ignore[no-any-return]
+    return max(contrast[np.uint32(3 * place)], contrast[np.uint32(3 * place + 1)], contrast[np.uint32(3 * place + 2)])

@@ -122,7 +122,7 @@ def window_attention(
         for left in range(shift, grid.pitch - WINDOW + 1, WINDOW):
             corner, wanted = top * grid.pitch + left, False
             for token in range(LANES):
-                wanted |= 0 < _token_row(grid, corner, token) < end
+                wanted |= bool(0 < _token_row(grid, corner, token) < end)
             for head in range(0, width * wanted, LANES):
                 for token in range(LANES):
                     at = _token_row(grid, corner, token) * width + head
@@ -143,7 +143,7 @@ def window_attention(
 
 @subroutine
 def _token_row(grid: Grid, corner: int, token: int) -> np.int32:
-    return grid.row_at[np.uint32(corner + (token >> 2) * grid.pitch + (token & 3))]  # type: ignore[no-any-return]
+    return grid.row_at[np.uint32(corner + (token >> 2) * grid.pitch + (token & 3))]
 
 
 @subroutine

@@ -26,7 +26,7 @@ class FusedQuery:
         self._upsampler, packer = network.upsampler, WeightPacker(bf16)
         query = self._upsampler.query
         packer.constants(query.weight.T / math.tau, query.bias / math.tau)
-        self._layers = np.array([(packer.matrix(layer.weight), *layer.weight.shape) for layer in self._upsampler.mlp])
+        self._layers = np.array([(packer.matrix(matrix), *matrix.shape) for matrix in self._upsampler.mlp.parameters()])
         self._matrices, self._query_weights = packer.arrays()
         self._memory = threading.local()
 
@@ -67,7 +67,7 @@ class FusedQuery:
                 aligned_empty(count * LANES, _FLOAT),
             )
             self._memory.arrays[4].fill(0)
-        return self._memory.arrays  # type: ignore[no-any-return]
+        return self._memory.arrays
 
 
 @kernel

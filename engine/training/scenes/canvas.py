@@ -47,7 +47,7 @@ class Rasteriser:
         if self.subpixel_filter:
             rows = np.asarray(mask.reduce((1, MASTER_SCALE)), np.float32) / 255
             thirds = rows.repeat(3, axis=1).reshape(len(rows), -1, MASTER_SCALE).mean(-1)
-            weights = np.float32(self.subpixel_filter) / sum(self.subpixel_filter)
+            weights = np.array(self.subpixel_filter, np.float32) / sum(self.subpixel_filter)
             spread = np.convolve(thirds.ravel(), weights, "same").reshape(len(rows), -1, 3)
             covered = spread[..., ::-1] if self.blue_first else spread
         else:
@@ -90,7 +90,7 @@ class Canvas:
         self.master.paste(ink, (box.x * MASTER_SCALE, box.y * MASTER_SCALE), master_mask or mask)
         behind = np.asarray(self.screen.crop((box.x, box.y, box.x + box.width, box.y + box.height)), np.float32)
         covered, gamma = np.clip(rasteriser.coverage(mask), 0, 1), rasteriser.gamma
-        mixed = (covered * np.float32(ink) ** gamma + (1 - covered) * behind**gamma) ** (1 / gamma)
+        mixed = (covered * np.array(ink, np.float32) ** gamma + (1 - covered) * behind**gamma) ** (1 / gamma)
         self.screen.paste(Image.fromarray(mixed.round().astype(np.uint8)), box[:2])
 
     @contextmanager

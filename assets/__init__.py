@@ -1,1 +1,0 @@
-"""The sample and the icons, installed as `viewer.assets`."""

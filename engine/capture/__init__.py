@@ -1,0 +1,1 @@
+"""Reading the screen. What is read stays in memory."""

@@ -1,0 +1,114 @@
+"""The thread that watches a region of the screen."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.capture.monitors import Monitor
+from engine.capture.screen import Screen, rgb_of
+from engine.geometry import Rect
+from engine.images import Pixels, frozen
+
+_RESTING_RATE = 25
+_REST_AFTER_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Aim:
+    """Rectangles are in the monitor's own pixels."""
+
+    monitor: Monitor
+    region: Rect
+    covered: tuple[Rect, ...] = ()
+    """By our own windows. Showing those would make a hall of mirrors."""
+    rate: float = 60
+    """The most grabs a second."""
+
+
+class Frame(NamedTuple):
+    pixels: Pixels
+    aim: Aim
+    grabbed_at: float
+
+
+class LiveGrabber:
+    """Holds the latest frame that differs from the one before. A frame that nobody took in time is dropped.
+
+    `on_frame` says that `take` has something. It and `on_error` are called on the grabbing thread. `seen` has each
+    monitor as it looked without our windows.
+    """
+
+    def __init__(
+        self,
+        open_screen: Callable[[], Screen],
+        aim: Aim,
+        seen: Mapping[Monitor, Pixels],
+        on_frame: Callable[[], object],
+        on_error: Callable[[Exception], object],
+    ) -> None:
+        self.aim = aim
+        """Any thread may replace it."""
+        self._open_screen, self._on_frame, self._on_error = open_screen, on_frame, on_error
+        self._seen = {monitor: pixels.copy() for monitor, pixels in seen.items()}
+        self._latest: Frame | None = None
+        self._lock, self._stopping = threading.Lock(), threading.Event()
+        self._thread = threading.Thread(target=self._watch, name="crispzoom-grabber")
+        self._thread.start()
+
+    def take(self) -> Frame | None:
+        with self._lock:
+            frame, self._latest = self._latest, None
+        return frame
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join()
+
+    def _watch(self) -> None:
+        try:
+            with closing(self._open_screen()) as screen:
+                self._grab_until_stopped(screen)
+        except Exception as error:
+            self._on_error(error)
+
+    def _grab_until_stopped(self, screen: Screen) -> None:
+        last: Frame | None = None
+        last_raw, due = (self.aim, b""), time.monotonic()
+        while not self._stopping.wait(due - time.monotonic()):
+            aim, now = self.aim, time.monotonic()
+            grabbed = screen.grab(aim.monitor, aim.region)
+            if (raw := (aim, grabbed.tobytes())) != last_raw:
+                last_raw, frame = raw, Frame(self._without_our_windows(rgb_of(grabbed), aim), aim, now)
+                if not (last and _same_picture(frame, last)):
+                    self._offer(last := frame)
+            resting = last and now - last.grabbed_at > _REST_AFTER_SECONDS
+            due = max(due + 1 / (min(aim.rate, _RESTING_RATE) if resting else aim.rate), now)
+
+    def _without_our_windows(self, pixels: Pixels, aim: Aim) -> Pixels:
+        """Where they are, the last pixels seen there, dimmed."""
+        if aim.monitor not in self._seen:
+            self._seen[aim.monitor] = np.full((aim.monitor.bounds.height, aim.monitor.bounds.width, 3), 128, np.uint8)
+        seen = self._seen[aim.monitor][aim.region.slices]
+        covered = [(rect & aim.region).within(aim.region).slices for rect in aim.covered]
+        for part in covered:
+            pixels[part] = seen[part]
+        seen[:] = pixels
+        for part in covered:
+            pixels[part] = seen[part] >> 1
+        return frozen(pixels)
+
+    def _offer(self, frame: Frame) -> None:
+        with self._lock:
+            was_taken, self._latest = self._latest is None, frame
+        if was_taken:
+            self._on_frame()
+
+
+def _same_picture(first: Frame, second: Frame) -> bool:
+    same_place = (first.aim.monitor, first.aim.region) == (second.aim.monitor, second.aim.region)
+    return same_place and np.array_equal(first.pixels, second.pixels)

@@ -1,0 +1,136 @@
+"""Turns a frozen request into frozen pictures. Everything here runs on the engine thread."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtGui import QImage
+
+from engine.evaluation.protocols import Protocol
+from engine.evaluation.reference import Reference
+from engine.geometry import Rect
+from engine.methods import MethodInfo
+from engine.render.painter import Tile, replicated_crop
+from engine.viewport import Point, Viewport
+from viewer.qt_images import paintable_image
+from viewer.source import Source
+from viewer.state import Kind, Layer
+
+if TYPE_CHECKING:
+    from engine import Zoom
+
+_PROGRESS_SECONDS = 0.05
+_LIVE_MARGIN = 16
+
+
+@dataclass(frozen=True)
+class Request:
+    source: Source
+    view: Viewport
+    reference: Reference | None = None
+    protocol: Protocol | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    request: Request
+    view: Viewport
+    """The view of the source that `image` is."""
+    image: QImage
+    ready: tuple[Rect, ...]
+    """The parts of `image` that are painted."""
+    final: bool
+    seconds: float
+    """Spent on a whole frame of this source at this scale. A pan, which reuses most of one, does not change it."""
+    method: MethodInfo
+
+
+class PictureMaker:
+    """Makes one layer's pictures, and keeps its `Zoom` from one request to the next."""
+
+    def __init__(self, layer: Layer, device: str) -> None:
+        self._layer, self._device = layer, device
+        self._kept: tuple[Request, Zoom] | None = None
+        self._seconds, self._timing = 0.0, True
+
+    def pictures(self, request: Request, focus: Point | None) -> Generator[Picture | None]:
+        """A picture now and then while the work is slow, and the final one; None between them."""
+        try:
+            yield from self._pictures(request, focus)
+        except Exception:
+            self._kept = None  # The next view starts afresh.
+            raise
+
+    def _pictures(self, request: Request, focus: Point | None) -> Generator[Picture | None]:
+        old = self._kept and self._kept[0]
+        if not (old and old.source is request.source and old.view.scale == request.view.scale):
+            self._seconds, self._timing = 0.0, True
+        zoom = self._zoom_for(request)
+        view, tiles = self._tiles(zoom, request, focus or request.view.centre)
+        frame, ready, unposted = None, list[Rect](), 0.0
+
+        def picture(final: bool) -> Picture:
+            image = QImage() if frame is None else paintable_image(frame)
+            painted = (view.frame_rect,) if final and ready else tuple(ready)
+            return Picture(request, view, image, painted, final, self._seconds, zoom.method)
+
+        with closing(tiles):
+            resumed = time.perf_counter()
+            for rect, pixels in tiles:
+                if frame is None:
+                    frame = np.empty((view.height, view.width, pixels.shape[2]), np.uint8)
+                frame[rect.slices] = pixels
+                ready.append(rect)
+                unposted += (spent := time.perf_counter() - resumed)
+                self._seconds += spent * self._timing
+                if due := unposted > _PROGRESS_SECONDS * max(1, view.frame_rect.area / 4e6):
+                    unposted = 0.0
+                yield picture(final=False) if due else None
+                resumed = time.perf_counter()
+        self._timing = False
+        yield picture(final=True)
+
+    def _tiles(self, zoom: Zoom, request: Request, focus: Point) -> tuple[Viewport, Generator[Tile]]:
+        """The view that the picture will be, which holds only what lies over the image, and its tiles."""
+        view, reference, kind = request.view, request.reference, self._layer.kind
+        if reference and request.protocol and kind is Kind.ERROR:
+            from engine.evaluation.heat import error_tiles
+
+            rect = reference.rect_under(view).grown(1) & reference.grid.frame_rect
+            if not rect.is_empty:
+                return reference.grid.cropped(rect), error_tiles(zoom, reference, rect, request.protocol)
+        else:
+            own = reference.own_view(view) if reference and kind is Kind.REFERENCE else view
+            rect = own.frame_over(reference.grid.frame_rect if reference else request.source.rect) & view.frame_rect
+            if not rect.is_empty:
+                own, (left, top) = own.cropped(rect), request.source.corner
+                on_plane = replace(own, x=own.x + left, y=own.y + top)
+                return view.cropped(rect), zoom.tiles(on_plane, (focus[0] - rect.left, focus[1] - rect.top))
+        return view, (tile for tile in list[Tile]())
+
+    def _zoom_for(self, request: Request) -> Zoom:
+        from engine import Zoom
+        from engine.images import flatten
+
+        source, (method, kind) = request.source, self._layer
+        if self._kept and source.continues(self._kept[0].source) and request.reference is self._kept[0].reference:
+            zoom = self._kept[1]
+        elif request.reference:
+            pixels = request.reference.pixels if kind is Kind.REFERENCE else flatten(source.pixels)
+            zoom = Zoom.sharing(pixels, method, self._device, precise=True)
+        elif source.plane:
+            zoom = Zoom(np.zeros((source.plane.height, source.plane.width, 3), np.uint8), method, self._device)
+        else:
+            zoom = Zoom.sharing(source.pixels, method, self._device)
+        if source.plane:
+            # With the region's own border as its context, live looks just as it will when frozen.
+            monitor = Rect.of_size(source.plane.width, source.plane.height)
+            padded = source.rect.moved(*source.corner).grown(_LIVE_MARGIN) & monitor
+            zoom.update(replicated_crop(source.pixels, padded.moved(-source.corner[0], -source.corner[1])), padded[:2])
+        self._kept = request, zoom
+        return zoom

@@ -1,0 +1,1 @@
+"""Capturing the screen, as a still or live."""

@@ -1,0 +1,198 @@
+"""The capture commands: a still, and starting, freezing and resuming the live magnifier."""
+
+import asyncio
+import time
+from collections.abc import Coroutine
+from functools import cached_property
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QCursor, QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from engine.capture.live import Aim
+from engine.capture.monitors import as_region, locate
+from engine.errors import CrispZoomError
+from engine.geometry import Rect
+from engine.images import Pixels, frozen
+from viewer.canvas.canvas import Canvas
+from viewer.capture.desktop import Desktop, Still, find_desktop
+from viewer.capture.meter import Meter
+from viewer.capture.picker import pick_region
+from viewer.capture.placement import make_room
+from viewer.capture.session import LiveSession
+from viewer.source import Source
+from viewer.state import State
+from viewer.tasks import Tasks
+
+RATES = (10, 30, 60)
+_FOLLOWED_SIZE = 320, 180
+_MONITORS_SETTLE_SECONDS = 0.5
+
+
+class Capturer(QObject):
+    changed = Signal()
+    measured = Signal(str)
+    noticed = Signal(str)
+
+    def __init__(self, state: State, tasks: Tasks, canvas: Canvas, window: QWidget) -> None:
+        super().__init__(window)
+        self.rate: float = RATES[-1]
+        self.session: LiveSession | None = None
+        self.meter = Meter()
+        self._state, self._tasks, self._canvas, self._window = state, tasks, canvas, window
+        self._frozen: tuple[Source, Rect, bool] | None = None
+        """The still that live ended on, with the desktop region and whether it followed the pointer."""
+        self._readout = QTimer(self, interval=500)
+        self._readout.timeout.connect(lambda: self.measured.emit(self.meter.text()))
+        canvas.painted.connect(self._note_paint)
+
+    @cached_property
+    def desktop(self) -> Desktop:
+        return find_desktop(self._tasks)
+
+    @property
+    def can_resume(self) -> bool:
+        return self._frozen is not None and self._frozen[0] is self._state.source
+
+    def start(self, work: Coroutine[Any, Any, object]) -> None:
+        """Whatever comes of it, the window comes back."""
+
+        async def guarded() -> None:
+            try:
+                await work
+            finally:
+                self._window.show()
+                self._window.activateWindow()
+
+        self._tasks.start(guarded(), lane=self)
+
+    async def still(self, delay: float = 0, whole_monitor: bool = False) -> bool:
+        """Returns whether the user went through with it."""
+        self.freeze()
+        stills = await self.desktop.stills(self._window, delay)
+        picked = (still := _under_pointer(stills), still.monitor.bounds) if whole_monitor else await pick_region(stills)
+        if picked:
+            self._state.show(_capture(picked[0].pixels[picked[1].slices].copy()))
+        return bool(picked)
+
+    async def live(
+        self, region: Rect | None = None, follow: bool = False, zoom: float | None = None, keep_view: bool = False
+    ) -> bool:
+        """On `region` of the desktop, around the pointer, or else where the user picks."""
+        self.freeze()
+        placed = not self.desktop.limitation
+        try:
+            stills, open_screen = await self.desktop.open_stream(self._window)
+            if not (aim := await self._first_aim(stills, region, follow and placed)):
+                return False
+            first = next(still for still in stills if still.monitor == aim.monitor).pixels[aim.region.slices]
+            if not keep_view:
+                make_room(self._window, self._canvas, aim, zoom, may_move=placed and not follow)
+            self._window.show()
+            self.session = session = LiveSession(self._state, stills, open_screen, aim, placed)
+        finally:
+            if not self.session:
+                self.desktop.close_stream()
+        session.show_first(frozen(first.copy()), keep_view)
+        session.set_following(follow and placed)
+        if zoom:
+            self._state.navigator.set_zoom(zoom, glide=False)
+        session.failed.connect(self._recover)
+        self._state.changed.connect(self._stop_if_replaced)
+        self.meter = Meter()
+        self._readout.start()
+        self.changed.emit()
+        if not placed:
+            self.noticed.emit(f"{self.desktop.limitation}, so keep this window off the region yourself.")
+        return True
+
+    def toggle_following(self) -> None:
+        if self.session:
+            self.session.set_following(not self.session.following)
+            self.changed.emit()
+        else:
+            self.start(self.live(follow=True))
+
+    def nudge(self, dx: int, dy: int, resize: bool) -> None:
+        if self.session:
+            old = self.session.aim.region
+            resized = Rect.of_size(max(8, old.width + dx), max(8, old.height + dy), old.left, old.top)
+            self.session.move_region(resized if resize else old.moved(dx, dy))
+
+    def set_rate(self, rate: float) -> None:
+        self.rate = rate
+        if self.session:
+            self.session.set_rate(rate)
+        self.changed.emit()
+
+    def toggle_frozen(self) -> None:
+        if self.session:
+            self.freeze()
+        elif self._frozen and self.can_resume:
+            self.start(self.live(*self._frozen[1:], keep_view=True))
+
+    def freeze(self) -> None:
+        """End live, leaving its last frame as an ordinary image."""
+        if (session := self.session) and (last := self._state.source):
+            self.stop()
+            origin = session.aim.monitor.physical
+            self._frozen = _capture(last.pixels), session.aim.region.moved(origin.left, origin.top), session.following
+            self._state.show(self._frozen[0], keep_view=True)
+
+    def stop(self) -> None:
+        if session := self.session:
+            self.session = None
+            self._state.changed.disconnect(self._stop_if_replaced)
+            self._readout.stop()
+            session.stop()
+            self.desktop.close_stream()
+            self.measured.emit("")
+            self.changed.emit()
+
+    async def _first_aim(self, stills: list[Still], region: Rect | None, follow: bool) -> Aim | None:
+        if region:
+            monitor, own = locate(region, [still.monitor for still in stills])
+            if own.area != region.area:
+                self.noticed.emit(f"The region was cut to fit its monitor: {as_region(region & monitor.physical)}")
+        elif follow:
+            monitor = _under_pointer(stills).monitor
+            own = Rect.of_size(*_FOLLOWED_SIZE) & monitor.bounds
+        elif picked := await pick_region(stills):
+            monitor, own = picked[0].monitor, picked[1]
+        else:
+            return None
+        return Aim(monitor, own, rate=self.rate)
+
+    def _recover(self, error: Exception) -> None:
+        """Freeze with the reason. If the monitors changed, carry on with what is left of the region."""
+
+        async def resume(session: LiveSession, region: Rect, follow: bool) -> None:
+            await asyncio.sleep(_MONITORS_SETTLE_SECONDS)
+            if not self.can_resume:
+                return
+            if self.desktop.limitation or not session.monitors_changed():
+                raise CrispZoomError(f"Live has stopped: {error}")
+            self.noticed.emit("The monitors changed.")
+            await self.live(None if follow else region, follow, keep_view=True)
+
+        if session := self.session:
+            self.freeze()
+            if self._frozen:
+                self.start(resume(session, *self._frozen[1:]))
+
+    def _stop_if_replaced(self) -> None:
+        if self.session and not self.session.owns(self._state.source):
+            self.stop()
+
+    def _note_paint(self) -> None:
+        if self.session and self._state.source:
+            self.meter.note_paint(self._state.source, self._canvas.is_final)
+
+
+def _capture(pixels: Pixels) -> Source:
+    return Source(frozen(pixels), time.strftime("Capture %H:%M:%S"))
+
+
+def _under_pointer(stills: list[Still]) -> Still:
+    return next((still for still in stills if still.screen is QGuiApplication.screenAt(QCursor.pos())), stills[0])

@@ -1,0 +1,85 @@
+"""The two kinds of desktop: those that tell a program where things are, and Wayland, which does not."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from typing import NamedTuple, Protocol
+
+from PySide6.QtGui import QGuiApplication, QScreen
+from PySide6.QtWidgets import QWidget
+
+from engine.capture.monitors import Monitor
+from engine.capture.screen import MssScreen, Screen
+from engine.images import Pixels
+from viewer.qt_images import rect_of
+from viewer.tasks import Tasks
+
+FADE_SECONDS = 0.3
+"""How long a compositor may still show a window that has been hidden or moved."""
+
+
+class Still(NamedTuple):
+    screen: QScreen
+    monitor: Monitor
+    pixels: Pixels
+
+
+class Desktop(Protocol):
+    @property
+    def limitation(self) -> str:
+        """Why what needs global coordinates cannot work here, or nothing if it can."""
+
+    async def stills(self, window: QWidget, delay: float) -> list[Still]:
+        """Each monitor as it looks without `window`, which is left hidden."""
+
+    async def open_stream(self, window: QWidget) -> tuple[list[Still], Callable[[], Screen]]:
+        """The same, and a way for another thread to go on grabbing."""
+
+    def close_stream(self) -> None: ...
+
+
+def find_desktop(tasks: Tasks) -> Desktop:
+    """Under Wayland mss would see only XWayland, and get an error or black."""
+    if sys.platform == "linux" and (
+        os.environ.get("XDG_SESSION_TYPE") == "wayland" or os.environ.get("WAYLAND_DISPLAY")
+    ):
+        from viewer.capture.wayland import WaylandDesktop
+
+        return WaylandDesktop(tasks)
+    return OpenDesktop(tasks)
+
+
+async def step_aside(window: QWidget, delay: float = 0) -> None:
+    was_visible = window.isVisible()
+    window.hide()
+    await asyncio.sleep(max(delay, FADE_SECONDS * was_visible))
+
+
+class OpenDesktop:
+    """X11, Windows and macOS."""
+
+    limitation = ""
+
+    def __init__(self, tasks: Tasks) -> None:
+        self._tasks = tasks
+
+    async def stills(self, window: QWidget, delay: float) -> list[Still]:
+        await step_aside(window, delay)
+        shapes = {
+            screen: (rect_of(screen.geometry()), screen.devicePixelRatio()) for screen in QGuiApplication.screens()
+        }
+
+        def grab() -> list[Still]:
+            with closing(MssScreen()) as grabber:
+                monitors = {screen: Monitor.of(*shape, grabber.reported_rects()) for screen, shape in shapes.items()}
+                return [Still(screen, monitor, grabber.still(monitor)) for screen, monitor in monitors.items()]
+
+        return await self._tasks.in_thread(grab)
+
+    async def open_stream(self, window: QWidget) -> tuple[list[Still], Callable[[], Screen]]:
+        return await self.stills(window, 0), MssScreen
+
+    def close_stream(self) -> None:
+        """Each `MssScreen` is closed by the thread that made it."""

@@ -1,0 +1,85 @@
+"""The monitor that the user shares, as Qt Multimedia streams it. Imported only under Wayland: it needs libpulse."""
+
+import asyncio
+
+import numpy as np
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QImage
+from PySide6.QtMultimedia import QMediaCaptureSession, QScreenCapture, QVideoFrame, QVideoSink
+
+from engine.capture.monitors import Monitor
+from engine.capture.screen import rgb_of
+from engine.errors import CrispZoomError
+from engine.geometry import Rect
+from engine.images import Pixels, frozen
+
+_PATIENCE_SECONDS = 60
+"""The desktop may be asking the user."""
+
+
+class ScreenCast(QObject):
+    """A `Screen` that the GUI thread makes and stops, and another thread grabs from."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._frame: QVideoFrame | None = None
+        self._decoded: tuple[QVideoFrame, Pixels] | None = None
+        self._failure = ""
+        self._settled = asyncio.Event()
+        self._capture, sink, session = QScreenCapture(self), QVideoSink(self), QMediaCaptureSession(self)
+        session.setScreenCapture(self._capture)
+        session.setVideoSink(sink)
+        sink.videoFrameChanged.connect(self._receive)
+        self._capture.errorOccurred.connect(self._fail)
+        self._capture.activeChanged.connect(self._note_end)
+        self._capture.start()
+
+    async def started(self) -> None:
+        try:
+            await asyncio.wait_for(self._settled.wait(), _PATIENCE_SECONDS)
+        except TimeoutError:
+            self._failure = "the desktop sent no picture"
+        self._check()
+
+    def stop(self) -> None:
+        self._capture.stop()
+        self.deleteLater()
+
+    def still(self) -> Pixels:
+        return frozen(rgb_of(self._latest()))
+
+    def grab(self, monitor: Monitor, region: Rect) -> Pixels:
+        if Rect.of_array((latest := self._latest()).shape) != monitor.bounds:
+            raise CrispZoomError("the shared screen changed its size")
+        return latest[region.slices]
+
+    def close(self) -> None:
+        """The stream outlives the grabbing thread, until `stop`."""
+
+    def _latest(self) -> Pixels:
+        self._check()
+        if (frame := self._frame) is not None and not (self._decoded and self._decoded[0] is frame):
+            image = frame.toImage().convertToFormat(QImage.Format.Format_RGB32)
+            if not image.isNull():
+                self._decoded = frame, np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1, 4).copy()
+        if self._decoded is None:
+            raise CrispZoomError("the shared screen's frames cannot be read")
+        return self._decoded[1]
+
+    def _check(self) -> None:
+        if self._failure:
+            raise CrispZoomError(f"the screen cannot be shared: {self._failure}")
+
+    def _receive(self, frame: QVideoFrame) -> None:
+        if frame.isValid():
+            self._frame = QVideoFrame(frame)
+            self._settled.set()
+
+    def _fail(self, _error: QScreenCapture.Error, message: str) -> None:
+        self._failure = message or "the desktop refused"
+        self._settled.set()
+
+    def _note_end(self, active: bool) -> None:
+        if not active:
+            self._failure = self._failure or "sharing was stopped"
+            self._settled.set()

@@ -1,0 +1,94 @@
+"""The GUI thread's way to the engine thread."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Generator, Hashable
+from enum import IntEnum
+from functools import partial
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from engine.render.thread import EngineThread, Job
+from engine.steps import Steps, reporting
+
+Reply = TypeVar("Reply")
+
+
+class Priority(IntEnum):
+    MAIN_VIEW = 0
+    LOADING = 10
+    PANEL = 20
+    EXPORT = 30
+    REGION_SCORES = 40
+    WHOLE_SCORES = 50
+
+
+def slower_last(priority: Priority, method: str) -> int:
+    """So that the methods that take milliseconds do not wait for one that takes seconds."""
+    return priority + (method not in ("bicubic", "itsrn", "itsrn-fast"))
+
+
+class EngineLink(QObject):
+    """Generators given to it run on the engine thread; callbacks come back on the GUI thread."""
+
+    _called_back = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._thread, self._open = EngineThread(), True
+        self._called_back.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def submit(
+        self,
+        lane: Hashable,
+        priority: int,
+        steps: Generator[Reply | None, None, Any],
+        on_reply: Callable[[Reply], object],
+        on_error: Callable[[Exception], object],
+    ) -> None:
+        """Replaces the lane's job. Replies that the old one has already sent still arrive."""
+        self._thread.submit(lane, Job(steps, self._on_gui_thread(on_reply), self._on_gui_thread(on_error), priority))
+
+    def cancel(self, lane: Hashable) -> None:
+        self._thread.cancel(lane)
+
+    async def run(
+        self, priority: int, steps: Steps[Reply], on_progress: Callable[[float], object] | None = None
+    ) -> Reply:
+        """The result of `steps`. Cancelling the task cancels them."""
+        future: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        percent = -1
+
+        def report(progress: float) -> Callable[[], object] | None:
+            nonlocal percent
+            before, percent = percent, int(100 * progress)
+            return partial(on_progress, progress) if on_progress and percent != before else None
+
+        def calls() -> Generator[Callable[[], object] | None]:
+            yield partial(future.set_result, (yield from reporting(steps, report)))
+
+        def unless_done(call: Callable[[], object]) -> None:
+            if not future.done():
+                call()
+
+        self.submit(
+            future, priority, calls(), unless_done, lambda error: unless_done(partial(future.set_exception, error))
+        )
+        try:
+            return await future
+        finally:
+            self.cancel(future)
+
+    def close(self) -> None:
+        """Waits for the step that is running."""
+        self._open = False
+        self._thread.close()
+
+    def _on_gui_thread(self, callback: Callable[[Any], object]) -> Callable[[Any], None]:
+        return lambda value: self._called_back.emit(partial(callback, value))
+
+    def _deliver(self, call: Callable[[], object]) -> None:
+        if self._open:
+            call()

@@ -1,0 +1,146 @@
+"""Takes pixels out, to the clipboard or a file. Long exports show progress, can be cancelled, and block nothing."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from engine.errors import CrispZoomError
+from engine.images import MAX_PIXELS, Pixels
+from engine.saving import check_output, write_image
+from engine.steps import Steps
+from engine.viewport import Viewport
+from viewer.canvas.canvas import Canvas
+from viewer.engine_link import EngineLink, Priority
+from viewer.export_dialog import ExportDialog, Extent
+from viewer.opening import Opener
+from viewer.qt_images import borrowed_image, pixels_of
+from viewer.source import Source
+from viewer.state import State
+from viewer.tasks import Tasks, answer, file_to_save
+
+_RENDERING_SHARE = 0.7
+"""Of the progress bar. Compressing, which reports no progress, has the rest."""
+
+
+class Exporter(QObject):
+    progressed = Signal(object)
+    """From 0 to 1, or None once there is no export."""
+    finished = Signal(str)
+
+    def __init__(
+        self, state: State, engine: EngineLink, tasks: Tasks, canvas: Canvas, opener: Opener, window: QWidget
+    ) -> None:
+        super().__init__(window)
+        self._state, self._engine, self._tasks = state, engine, tasks
+        self._canvas, self._opener, self._window = canvas, opener, window
+
+    def copy_view(self) -> None:
+        self._start(self.deliver(self._view_as_shown, None))
+
+    def ask(self) -> None:
+        self._start(self._ask())
+
+    def save_figure(self) -> None:
+        self._start(self._save_figure())
+
+    def cancel(self) -> None:
+        self._tasks.cancel(self)
+
+    async def deliver(self, make: Callable[[], Awaitable[Pixels]], path: Path | None) -> None:
+        """To `path`, or else to the clipboard."""
+        cancelled = Event()
+        self.progressed.emit(0.0)
+        try:
+            pixels = await make()
+            size = f"{pixels.shape[1]}x{pixels.shape[0]}"
+            if path:
+                await self._tasks.in_thread(write_image, path, pixels, cancelled)
+            else:
+                QGuiApplication.clipboard().setImage(borrowed_image(pixels).copy())
+            self.finished.emit(f"Saved {path.name}, {size}" if path else f"Copied {size} pixels")
+        finally:
+            cancelled.set()
+            self.progressed.emit(None)
+
+    async def enlarged(self, source: Source, view: Viewport) -> Pixels:
+        method, device = self._state.choices.method, self._state.device
+
+        def steps() -> Steps[Pixels]:
+            from engine import Zoom
+
+            return (yield from Zoom.sharing(source.pixels, method, device).render_steps(view))
+
+        return await self._render(steps())
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> None:
+        if self._tasks.is_running(self):
+            work.close()
+            raise CrispZoomError("An export is still running. Wait for it, or cancel it with Esc.")
+        self._tasks.start(work, lane=self)
+
+    async def _ask(self) -> None:
+        if (source := self._state.source) is None:
+            return
+        dialog = ExportDialog(self._window, self._state, source.rect, self._canvas.image_rect())
+        if not (choice := await answer(dialog)):
+            return
+        extent, rect, view = dialog.chosen()
+        path = None
+        if choice == ExportDialog.SAVE:
+            ending = {Extent.VIEW: "view", Extent.SOURCE: "source"}.get(extent, f"x{view.scale:.3g}".replace(".", "_"))
+            if (path := await self._choose_path(source, ending)) is None:
+                return
+            check_output(path, view.width, view.height)
+        elif view.frame_rect.area > MAX_PIXELS:
+            raise CrispZoomError(f"{view.width}x{view.height} is too large for the clipboard. Save it instead.")
+
+        async def make() -> Pixels:
+            if extent is Extent.VIEW:
+                return await self._view_as_shown()
+            return source.pixels[rect.slices].copy() if extent is Extent.SOURCE else await self.enlarged(source, view)
+
+        await self.deliver(make, path)
+
+    async def _save_figure(self) -> None:
+        state, source, reference, choices = self._state, self._state.source, self._state.reference, self._state.choices
+        if source is None or reference is None or (path := await self._choose_path(source, "figure")) is None:
+            return
+        in_view = reference.rect_under(state.navigator.goal)
+
+        def steps() -> Steps[Pixels]:
+            from engine.evaluation.figure import busiest_rect, figure
+
+            box = (
+                reference.grid.frame_over(choices.selection) & reference.grid.frame_rect if choices.selection else None
+            )
+            box = box or busiest_rect(reference, in_view)
+            return (yield from figure(source.pixels, reference, box, choices.columns, state.device, choices.protocol))
+
+        await self.deliver(lambda: self._render(steps()), path)
+
+    async def _choose_path(self, source: Source, ending: str) -> Path | None:
+        stem = source.path.stem if source.path else source.name.replace(":", "-")
+        return await file_to_save(self._window, "Save the image", self._opener.folder / f"{stem}-{ending}")
+
+    async def _render(self, steps: Steps[Pixels]) -> Pixels:
+        return await self._engine.run(
+            Priority.EXPORT, steps, lambda share: self.progressed.emit(_RENDERING_SHARE * share)
+        )
+
+    async def _view_as_shown(self) -> Pixels:
+        """Once it is sharp. A live view may never be, so it is taken as it is."""
+        changed = asyncio.Event()
+        connection = self._canvas.changed.connect(lambda: changed.set())
+        try:
+            while self._canvas.is_busy and not (self._state.source and self._state.source.plane):
+                await changed.wait()
+                changed.clear()
+        finally:
+            QObject.disconnect(connection)
+        return pixels_of(self._canvas.snapshot())

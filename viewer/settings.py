@@ -1,0 +1,39 @@
+"""What is remembered between runs. It holds paths and layout, and never pixels."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSettings
+
+FORMAT_VERSION = 1
+_RECENT_KEPT = 10
+
+
+class Settings:
+    def __init__(self, path: Path) -> None:
+        self._store = QSettings(str(path), QSettings.Format.IniFormat)
+
+    def text(self, key: str, default: str) -> str:
+        value = self._store.value(key)
+        return value if isinstance(value, str) else default
+
+    def flag(self, key: str, default: bool) -> bool:
+        return bool(self._store.value(key, default, bool))
+
+    def blob(self, key: str) -> QByteArray:
+        value = self._store.value(key)
+        return value if isinstance(value, QByteArray) else QByteArray()
+
+    def put(self, key: str, value: object) -> None:
+        self._store.setValue("format", FORMAT_VERSION)
+        self._store.setValue(key, value)
+
+    def sync(self) -> None:
+        self._store.sync()
+
+    @property
+    def recent(self) -> list[Path]:
+        names = self._store.value("recent", [], list)
+        return [Path(name) for name in names if isinstance(name, str) and name] if isinstance(names, list) else []
+
+    def add_recent(self, path: Path) -> None:
+        self.put("recent", list(map(str, dict.fromkeys([path, *self.recent])))[:_RECENT_KEPT])

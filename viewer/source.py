@@ -1,0 +1,52 @@
+"""The pixels that the window shows, and where they came from."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from engine.bundled import ASSETS
+from engine.evaluation.reference import Reference
+from engine.geometry import Rect
+from engine.images import Pixels, read_image
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """A monitor during one live session. The engine's tile grid is fixed to it, so a moving region is only a pan."""
+
+    width: int
+    height: int
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Nobody writes to `pixels`, so every thread may read them."""
+
+    pixels: Pixels
+    name: str
+    path: Path | None = None
+    """None for a capture or a paste, which exists nowhere else."""
+    plane: Plane | None = None
+    """Only for a live frame, which lies at `corner` on it and was grabbed at `time.monotonic()` `grabbed_at`."""
+    corner: tuple[int, int] = (0, 0)
+    grabbed_at: float = 0.0
+    reduced_from: "Source | None" = None
+
+    @property
+    def rect(self) -> Rect:
+        return Rect.of_array(self.pixels.shape)
+
+    def continues(self, other: "Source | None") -> bool:
+        """Whether this is `other`, or a frame of the same live session."""
+        return other is not None and (self is other or (self.plane is not None and self.plane is other.plane))
+
+
+def file_source(path: Path) -> Source:
+    return Source(read_image(path), path.name, path.absolute())
+
+
+def sample() -> tuple[Source, Reference]:
+    """It has no path, so that the package's folder does not become the one where dialogs start."""
+    source = Source(read_image(ASSETS / "sample.png"), "Sample")
+    return source, Reference.matching(
+        source.pixels.shape, read_image(ASSETS / "sample-x4.png"), "the sample drawn larger"
+    )

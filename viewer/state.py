@@ -1,0 +1,135 @@
+"""What the window shows, apart from the widgets that show it. It belongs to the GUI thread."""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+
+from engine import methods
+from engine.evaluation.protocols import DEFAULT_PROTOCOL, Protocol
+from engine.evaluation.reference import Reference
+from engine.geometry import Rect
+from viewer.navigator import Navigator
+from viewer.source import Source
+
+_UNSAVED_KEPT = 8
+
+
+class Kind(Enum):
+    RESULT = auto()
+    REFERENCE = auto()
+    ERROR = auto()
+
+
+class Layer(NamedTuple):
+    """One thing that can fill the view."""
+
+    method: str
+    kind: Kind = Kind.RESULT
+
+    @property
+    def title(self) -> str:
+        if self.kind is Kind.REFERENCE:
+            return "Reference"
+        return methods.title_of(self.method) + (" error" if self.kind is Kind.ERROR else "")
+
+
+RAW = Layer("nearest")
+REFERENCE = Layer("bicubic", Kind.REFERENCE)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """How the user wants the source shown."""
+
+    method: str = methods.DEFAULT
+    columns: tuple[str, ...] = methods.COMPARED
+    held: Layer | None = None
+    """Shown instead of all else while its key is down."""
+    errors: bool = False
+    wipe: bool = False
+    wipe_left: Layer = Layer("bicubic")  # noqa: RUF009 (a tuple)
+    wipe_share: float = 0.5
+    pixel_grid: bool = False
+    overview: bool = True
+    protocol: Protocol = DEFAULT_PROTOCOL
+    selection: Rect | None = None
+
+
+class State(QObject):
+    changed = Signal()
+
+    def __init__(self, device: str = "auto") -> None:
+        super().__init__()
+        self.device = device
+        self.navigator = Navigator(self)
+        self.choices = Choices()
+        self.source: Source | None = None
+        self.reference: Reference | None = None
+        self._earlier: list[tuple[Source, Reference | None]] = []
+
+    @property
+    def can_go_back(self) -> bool:
+        return bool(self._earlier)
+
+    def choose(self, **changes: Any) -> None:
+        """Change some of the `Choices`."""
+        self.choices = replace(self.choices, **changes)
+        self.changed.emit()
+
+    def choose_method(self, method: str) -> None:
+        self.choose(method=method, columns=tuple(dict.fromkeys([*self.choices.columns, method])))
+
+    def remove_column(self, method: str) -> None:
+        choices = self.choices
+        self.choose(
+            columns=tuple(column for column in choices.columns if column != method),
+            method=methods.DEFAULT if choices.method == method else choices.method,
+            wipe_left=Choices.wipe_left if choices.wipe_left.method == method else choices.wipe_left,
+        )
+
+    def show(self, source: Source, reference: Reference | None = None, keep_view: bool = False) -> None:
+        """The last image stays one step back. Behind it stay only captures and pastes, which cannot be reopened."""
+        old = self.source
+        if old and not old.plane and not (old.path and old.path == source.path):
+            unsaved = [earlier for earlier in self._earlier if earlier[0].path is None]
+            self._earlier = [*unsaved[1 - _UNSAVED_KEPT :], (old, self.reference)]
+        self._replace(source, reference, keep_view)
+
+    def go_back(self) -> None:
+        """Going back again and again comes round to the start."""
+        if self.source and not self.source.plane:
+            self._earlier.insert(0, (self.source, self.reference))
+        self._replace(*self._earlier.pop(), keep_view=False)
+
+    def set_reference(self, reference: Reference | None) -> None:
+        self.reference = reference
+        self.changed.emit()
+
+    def layers(self) -> tuple[Layer, ...]:
+        """What fills the main view: one layer, or the two sides of the wipe."""
+        choices = self.choices
+        if choices.held and (self.reference or choices.held != REFERENCE):
+            return (choices.held,)
+        left = choices.wipe_left if self.reference or choices.wipe_left != REFERENCE else Choices.wipe_left
+        layers = (left, Layer(choices.method)) if choices.wipe else (Layer(choices.method),)
+        if choices.errors and self.reference:
+            return tuple(layer if layer == REFERENCE else Layer(layer.method, Kind.ERROR) for layer in layers)
+        return layers
+
+    def _replace(self, source: Source, reference: Reference | None, keep_view: bool) -> None:
+        if not (keep_view and self.source and self.source.rect == source.rect):
+            self.choices = replace(self.choices, selection=None)
+        if not source.continues(self.source) and not (source.path and self.source and source.path == self.source.path):
+            self._drop_result_images()
+        self.source, self.reference = source, reference
+        self.navigator.set_image(source.rect, keep_view)
+        self.changed.emit()
+
+    def _drop_result_images(self) -> None:
+        """They were results for the last image."""
+        self.blockSignals(True)
+        for column in filter(methods.is_result_image, self.choices.columns):
+            self.remove_column(column)
+        self.blockSignals(False)

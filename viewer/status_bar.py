@@ -1,0 +1,92 @@
+"""Zoom, position, colour, method, device, and whether the picture is final."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QProgressBar, QStatusBar
+
+from engine.methods import MethodInfo, title_of
+from viewer.canvas.canvas import Canvas
+from viewer.state import Kind, State
+from viewer.widgets import ShrinkingLabel, flat_button, named, plain_tip
+
+
+def zoom_text(scale: float) -> str:
+    return f"x{scale:.3g}" if scale > 1 else f"{100 * scale:.3g}%"
+
+
+def colour_text(state: State, canvas: Canvas) -> str:
+    """Of the source pixel, whatever method is showing."""
+    if state.source is None or (pixel := canvas.pixel_under_pointer()) is None:
+        return ""
+    return "#" + state.source.pixels[pixel[1], pixel[0]].tobytes().hex().upper()
+
+
+class StatusBar(QStatusBar):
+    cancel_clicked = Signal()
+
+    def __init__(self, state: State, canvas: Canvas) -> None:
+        super().__init__()
+        self._state, self._canvas = state, canvas
+        self._network: MethodInfo | None = None
+        self.setSizeGripEnabled(False)
+        self.zoom = ShrinkingLabel("Zoom", "100.0%")
+        self.position = ShrinkingLabel("Position", "0000, 0000 ")
+        self.colour = ShrinkingLabel("Colour", "#DDDDDDDD")
+        self.detail = ShrinkingLabel("Details", dim=True)
+        self.method = ShrinkingLabel("Method", "LNFSR: x4, resampled to x12.3")
+        self.device = ShrinkingLabel("Device", "CPU: this build of torch has no GPU support", dim=True)
+        self.readiness = ShrinkingLabel("Picture", "Sharpening…")
+        self._progress = named(QProgressBar(format="Export %p%"), "Export progress")
+        self._progress.setMaximumWidth(150)
+        self._progress.setFixedHeight(self.zoom.sizeHint().height())
+        self._cancel = flat_button("Cancel", "Cancel the export")
+        self._cancel.setFixedHeight(self.zoom.sizeHint().height())
+        self._cancel.clicked.connect(self.cancel_clicked)
+        self.method.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.device.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setContentsMargins(8, 0, 0, 0)
+        for widget in (self.zoom, self.position, self.colour, self.detail, self._progress, self._cancel):
+            self.addPermanentWidget(widget, stretch=widget is self.detail)
+        for widget in (self.method, self.device, self.readiness):
+            self.addPermanentWidget(widget)
+        self.show_progress(None)
+        self._live = ""
+        canvas.changed.connect(self._refresh)
+        canvas.gestures.pointer_moved.connect(self._refresh)
+
+    def show_progress(self, share: float | None) -> None:
+        self._progress.setVisible(share is not None)
+        self._cancel.setVisible(share is not None)
+        self._progress.setValue(round(100 * (share or 0)))
+
+    def show_live(self, text: str) -> None:
+        self._live = text
+        self._refresh()
+
+    def show_device(self, method: MethodInfo) -> None:
+        """Where networks run, and why if that is the CPU."""
+        self.device.setText(method.device.upper() + (f": {method.why_cpu}" if method.why_cpu else ""))
+
+    def _refresh(self) -> None:
+        state, canvas, scale = self._state, self._canvas, self._state.navigator.goal.scale
+        if state.source is None or not canvas.shown:
+            return
+        pixel, image, selection = canvas.pixel_under_pointer(), state.source.rect, state.choices.selection
+        self.zoom.setText(zoom_text(scale))
+        self.position.setText(f"{pixel[0]}, {pixel[1]}" if pixel else "")
+        self.colour.setText(colour_text(state, canvas))
+        selected = f", {selection.width} × {selection.height} selected" if selection else ""
+        self.detail.setText(self._live or f"{image.width} × {image.height}{selected}")
+        self.readiness.setText("Final" if canvas.is_final else "Sharpening…" if canvas.is_busy else "Preview")
+
+        feed = canvas.shown[-1]
+        info = feed.pictures[-1].method if feed.pictures else None
+        if feed.layer.kind is not Kind.RESULT:
+            self.method.setText(feed.layer.title)
+        elif scale <= 1:
+            self.method.setText("Source pixels" if scale == 1 else "Area average")
+        else:
+            names = [title_of(info.name), info.resampling(scale)] if info else [feed.layer.title]
+            self.method.setText(": ".join(filter(None, names)))
+        if info and info.weights:
+            self.method.setToolTip(plain_tip(info.provenance))
+            self.show_device(info)

@@ -1,1 +1,0 @@
-"""The shipped checkpoints, installed as `engine.weights`."""
