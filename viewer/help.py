@@ -28,13 +28,14 @@ def shortcut_sheet(parent: QWidget, actions: Actions) -> QDialog:
     for menu in actions.table:
         keyed = (actions[command.name] for command in menu.commands() if command.keys)
         rows = {
-            "  ".join(
+            " or ".join(
                 key.toString(QKeySequence.SequenceFormat.NativeText) for key in action.shortcuts()[:2]
             ): action.iconText()
             for action in keyed
         }
         sections.append(section(menu.title.replace("&", ""), rows))
-    columns = "".join(f"<td>{''.join(sections[start : start + 2])}</td>" for start in range(0, len(sections), 2))
+    pointer, file, capture, view, compare, help_keys = sections
+    columns = "".join(f"<td>{column}</td>" for column in (pointer + file + help_keys, view, compare, capture))
     dialog = titled(QDialog(parent), "Keyboard shortcuts")
     sheet = named(QTextBrowser(), "Shortcuts")
     sheet.setHtml(f"<table cellpadding=8 width=100%><tr>{columns}</tr></table>")
@@ -43,7 +44,7 @@ def shortcut_sheet(parent: QWidget, actions: Actions) -> QDialog:
     column = QVBoxLayout(dialog)
     column.addWidget(sheet)
     column.addWidget(buttons)
-    dialog.resize(1040, 620)
+    dialog.resize(1180, 600)
     return dialog
 
 

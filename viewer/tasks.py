@@ -90,6 +90,8 @@ async def answer(dialog: QDialog) -> int:
     finally:
         dialog.close()
         dialog.deleteLater()
+        if parent := dialog.parentWidget():
+            parent.activateWindow()
 
 
 async def file_to_open(parent: QWidget, title: str, folder: Path, name_filter: str) -> Path | None:

@@ -48,6 +48,6 @@ def load_onnx_model(name: str) -> Method:
         result = session.run(None, {inlet.name: (padded.transpose(0, 3, 1, 2) / 255).astype(dtype)})[0]
         return (torch.from_numpy(result).float() * 255).round().clamp(0, 255).byte().permute(0, 2, 3, 1).contiguous()
 
-    margin = min(_MARGIN, side // 4)
+    margin = min(_MARGIN, max(1, side // 4))
     info = MethodInfo(name, hashlib.sha256(Path(name).read_bytes()).hexdigest()[:12], count, factors=(factor,))
     return Method(info, partial(FixedScalePainter, {factor: Upscaler(enlarge, side - 2 * margin, margin)}))

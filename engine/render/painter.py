@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.geometry import Rect
 from engine.images import Pixels
@@ -16,8 +15,6 @@ from engine.viewport import Viewport
 CACHE_BYTES = 256 * 2**20
 """What a painter may spend on the features of one image."""
 _FADE_IN = 0.25
-
-Element = TypeVar("Element", bound=np.generic)
 
 
 class Tile(NamedTuple):
@@ -53,13 +50,13 @@ def network_strength(view: Viewport) -> float:
     return min(1.0, (view.scale - 1) / _FADE_IN)
 
 
-def replicated_crop(pixels: NDArray[Element], source_rect: Rect) -> NDArray[Element]:
+def replicated_crop(pixels: Pixels, source_rect: Rect) -> Pixels:
     """A copy of a rectangle that overlaps the image. Where it sticks out, the border pixels are repeated."""
     inside = source_rect & Rect.of_array(pixels.shape)
     if inside == source_rect:
         return pixels[inside.slices].copy()
     left, top, right, bottom = inside.within(source_rect)
-    crop = np.empty((source_rect.height, source_rect.width, *pixels.shape[2:]), pixels.dtype)
+    crop = np.empty((source_rect.height, source_rect.width, pixels.shape[2]), np.uint8)
     crop[top:bottom, left:right] = pixels[inside.slices]
     crop[top:bottom, :left], crop[top:bottom, right:] = crop[top:bottom, left, None], crop[top:bottom, right - 1, None]
     crop[:top], crop[bottom:] = crop[top], crop[bottom - 1]

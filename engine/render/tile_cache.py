@@ -31,20 +31,24 @@ class TileCache:
     def _compute(self, cells: Sequence[Rect]) -> None:
         """As one batch."""
         crops = np.stack([replicated_crop(self._pixels, cell.grown(self._margin)) for cell in cells])
-        core = Rect.of_size(self._side, self._side, self._margin, self._margin).scaled(self._factor)
+        core = Rect.of_size(self._side, self._side, self._margin, self._margin).grown(1).scaled(self._factor)
         for cell, result in zip(cells, self._network(torch.from_numpy(crops)), strict=True):
             self._results[cell] = result[core.slices].clone()
             self._work.encoded += (cell & self._image).area
 
     def read(self, source_rect: Rect, batch: int = 1) -> Tensor:
-        """The results for a rectangle inside the image."""
+        """The results for a rectangle that reaches at most one pixel outside the image."""
         missing = [cell for cell in self._cells(source_rect) if cell not in self._results]
         for start in range(0, len(missing), batch):
             self._compute(missing[start : start + batch])
         lines: dict[int, list[Tensor]] = {}
+        inside = source_rect & self._image
         for cell in self._cells(source_rect):
             self._results.move_to_end(cell)
-            part = (cell & source_rect).within(cell).scaled(self._factor)
+            # Each result is kept one pixel wider than its cell, for what the outermost ones must add.
+            edges = zip(cell & inside, inside, source_rect, strict=True)
+            part = Rect(*(outer if own == limit else own for own, limit, outer in edges))
+            part = part.within(cell.grown(1)).scaled(self._factor)
             lines.setdefault(cell.top, []).append(self._results[cell][part.slices])
         tile_bytes = next(iter(self._results.values())).nbytes
         while len(self._results) > max(1, self._budget_bytes // tile_bytes):

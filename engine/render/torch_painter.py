@@ -11,7 +11,7 @@ from engine.errors import is_out_of_memory
 from engine.geometry import Rect
 from engine.images import Pixels
 from engine.models.itsrn import Itsrn
-from engine.render.painter import Tile, Work, network_strength
+from engine.render.painter import Tile, Work, network_strength, replicated_crop
 from engine.render.tile_cache import TileCache
 from engine.viewport import Viewport
 
@@ -28,7 +28,7 @@ class TorchPainter:
         # A GPU gets most of a view at once; the CPU works in pieces small enough to cancel.
         self._tile_size = (2048, 1152) if on_gpu else (128, 128)
         self._batch, self._query_floats = (16, 2**26) if on_gpu else (1, 2**19)
-        margin = min(network.context_radius or _MAX_MARGIN, _MAX_MARGIN)
+        margin = min((network.context_radius or _MAX_MARGIN) + 1, _MAX_MARGIN)
         side, margin = (-(-length // window) * window for length in (_SOURCE_TILE, margin))
         self._codes = TileCache(pixels, work, self._encode, side, margin)
 
@@ -56,8 +56,8 @@ class TorchPainter:
 
     @torch.inference_mode()
     def _paint_tile(self, view: Viewport, frame_rect: Rect) -> Pixels:
-        source_rect = view.source_under(frame_rect) & Rect.of_array(self._pixels.shape)
-        image = self._upload(torch.tensor(self._pixels[source_rect.slices]))[None] / 255
+        source_rect = view.source_under(frame_rect) & Rect.of_array(self._pixels.shape).grown(1)
+        image = self._upload(torch.from_numpy(replicated_crop(self._pixels, source_rect)))[None] / 255
         # Points are measured from the crop while still in float64, which MPS lacks.
         centres = zip(view.source_centres(frame_rect), source_rect[:2], strict=True)
         xs, ys = (self._upload(torch.from_numpy(values - origin).float()) for values, origin in centres)

@@ -150,4 +150,4 @@ def _stream(source: RedrawnPairs | ReducedPairs, rng: Random, scales: Scales) ->
         pairs = source.draw(rng, scales)
         barren = 0 if pairs else barren + 1
         yield from pairs
-    raise CrispZoomError("the training images are too small for this recipe's patches")
+    raise CrispZoomError("the training images are unreadable, or too small for this recipe's patches")

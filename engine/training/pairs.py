@@ -1,6 +1,7 @@
 """Training pairs: a small square patch, and the truth for it at some scale."""
 
 import io
+import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,7 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageOps
+from tqdm import tqdm
 
+from engine.errors import CrispZoomError, printable
 from engine.images import flatten, read_image
 from engine.training.scenes import MASTER_SCALE, FontLibrary, draw_scene
 
@@ -57,13 +60,21 @@ class ReducedPairs:
     def __init__(self, paths: Sequence[Path], patch: int, seek_detail: bool, other_kernel_share: float) -> None:
         self._paths, self._patch = paths, patch
         self._seek_detail, self._other_kernel_share = seek_detail, other_kernel_share
+        self._unreadable: set[Path] = set()
         # A folder counts as the square root of its size, so that a small one of another kind is not drowned.
         folder_sizes = Counter(path.parent for path in paths)
         self._weights = [folder_sizes[path.parent] ** -0.5 for path in paths]
 
     def draw(self, rng: Random, pick_scale: PickScale) -> list[Pair]:
         """Several pairs from one image; none at a scale for which it is too small."""
-        image = Image.fromarray(flatten(read_image(rng.choices(self._paths, self._weights)[0])))
+        if (path := rng.choices(self._paths, self._weights)[0]) in self._unreadable:
+            return []
+        try:
+            image = Image.fromarray(flatten(read_image(path)))
+        except CrispZoomError as error:  # One bad file should not end hours of training.
+            self._unreadable.add(path)
+            tqdm.write(f"left out: {printable(str(error))}", file=sys.stderr)
+            return []
         detail, pairs = _Detail(image), []
         for _ in range(12):
             side = round(self._patch * pick_scale(rng))

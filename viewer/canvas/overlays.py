@@ -27,7 +27,7 @@ def paint_pixel_grid(painter: QPainter, view: Viewport, image: Rect) -> None:
 
 def paint_selection(painter: QPainter, view: Viewport, selection: Rect) -> None:
     outline = frame_rectf(view, selection).intersected(QRectF(-4, -4, view.width + 8, view.height + 8))
-    for pen in (QPen(QColor(0, 0, 0), 2), QPen(_WHITE, 2, Qt.PenStyle.DashLine)):
+    for pen in (QPen(_WHITE, 3), QPen(QColor(31, 111, 235), 1)):
         painter.setPen(pen)
         painter.drawRect(outline)
 

@@ -90,6 +90,7 @@ class Capturer(QObject):
             if not keep_view:
                 make_room(self._window, self._canvas, aim, zoom, may_move=placed and not follow)
             self._window.show()
+            self._window.activateWindow()
             self.session = session = LiveSession(self._state, stills, open_screen, aim, placed)
         finally:
             if not self.session:

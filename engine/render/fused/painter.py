@@ -35,8 +35,9 @@ class FusedPainter:
     def __init__(self, network: FusedNetwork, pixels: Pixels, work: Work, budget_bytes: int = CACHE_BYTES) -> None:
         self._encoder, self._query = network.encoder, network.query
         self._pixels, self._work = pixels, work
-        self._image = Rect.of_array(pixels.shape)
-        pixel_count = self._image.coarsened(WINDOW).scaled(WINDOW).area
+        # Its border repeats outward, so the points nearest to it have four neighbours like any others.
+        self._extent = Rect.of_array(pixels.shape).grown(1)
+        pixel_count = self._extent.coarsened(WINDOW).scaled(WINDOW).area
         self._store = CodeStore(pixel_count, self._encoder.code_width, self._encoder.dtype, budget_bytes)
 
     def tile_size(self, view: Viewport) -> tuple[int, int]:
@@ -58,7 +59,7 @@ class FusedPainter:
 
     def forget(self, source_rect: Rect) -> Rect:
         affected = source_rect.grown(self._encoder.radius)
-        self._store.forget(affected & self._image)
+        self._store.forget(affected & self._extent)
         return affected.grown(1)
 
     def _queries(
@@ -68,11 +69,11 @@ class FusedPainter:
 
         A query is held back until the encodings for the next few are queued too, so that it seldom has to wait.
         """
-        in_view = view.source_under(reduce(or_, waiting)) & self._image
+        in_view = view.source_under(reduce(or_, waiting)) & self._extent
         paint = partial(self._paint_tile, view, self._query.scale_phase(view.scale_x, view.scale_y))
         held: deque[Callable[[], tuple[Tile, int]]] = deque()
         while waiting:
-            cells = list((view.source_under(waiting[0]) & self._image).grid_cells(MAX_TILE, MAX_TILE))
+            cells = list((view.source_under(waiting[0]) & self._extent).grid_cells(MAX_TILE, MAX_TILE))
             unfinished = sum(not job.done() for job in encodings.values() if job)
             if not self._store.has_room((unfinished + len(cells)) * MAX_TILE**2):
                 break
@@ -96,12 +97,9 @@ class FusedPainter:
     ) -> tuple[Tile, int]:
         for encoding in needs:
             encoding.result()
-        source_rect = view.source_under(frame_rect)
-        rows = self._store.rows(inside := source_rect & self._image)
-        if inside != source_rect:
-            rows = replicated_crop(rows, source_rect.within(inside))
+        source_rect = view.source_under(frame_rect) & self._extent
         xs, ys = view.source_centres(frame_rect)
         xs, ys = xs - (source_rect.left + 0.5), ys - (source_rect.top + 0.5)
-        source = (replicated_crop(self._pixels, source_rect), rows, self._store.codes)
+        source = (replicated_crop(self._pixels, source_rect), self._store.rows(source_rect), self._store.codes)
         pixels, queried = self._query.paint(xs, ys, *source, phase, network_strength(view))
         return Tile(frame_rect, pixels), queried

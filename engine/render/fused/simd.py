@@ -99,9 +99,9 @@ def _nearest_whole(builder: Any, x: Any) -> Any:
 
 
 def _sin_turns(builder: Any, turns: Any) -> Any:
-    """sin(2π · turns), within 3e-4."""
+    """sin(2π · turns), within 1e-5."""
     rest = builder.fsub(turns, _nearest_whole(builder, turns))
-    odd = _polynomial(builder, builder.fmul(rest, rest), -56.8466, 77.9350, -41.0936, 6.27863)
+    odd = _polynomial(builder, builder.fmul(rest, rest), 32.78139, -74.478, 81.36681, -41.33121, 6.283056)
     return builder.fmul(rest, odd)
 
 

@@ -74,7 +74,7 @@ class CodeStore:
             tile.current[place.coarsened(WINDOW).slices] = True
 
     def rows(self, source_rect: Rect) -> NDArray[np.int32]:
-        """The rows of a rectangle inside the image, all of which must be current."""
+        """The rows of a rectangle, all of which must be current."""
         rows = np.empty((source_rect.height, source_rect.width), np.int32)
         for cell in source_rect.grid_cells(MAX_TILE, MAX_TILE):
             part = cell & source_rect

@@ -1,0 +1,61 @@
+"""Whole commands, start-up included, each at a usual size and at ten times that."""
+
+import os
+import subprocess
+import sys
+import time
+
+from engine.models.checkpoint import Checkpoint
+from tests import pictures
+from tests.benchmarks.common import screenshot, table
+from tests.xserver import ROOT
+
+
+def measured(*words):
+    start = time.perf_counter()
+    process = subprocess.Popen([sys.executable, ROOT / "main.py", *map(str, words)], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return f"{time.perf_counter() - start:.1f} s, {usage.ru_maxrss * 1024 / 1e6:.0f} MB"
+
+
+def run(options):
+    scratch, screens = options.scratch, options.screens
+
+    def image(width, height, index=0, folder="."):
+        pixels = screenshot(screens[(len(screens) // 2 + index) % len(screens)], (width, height))[:height, :width]
+        return pictures.saved(scratch / folder / f"{width}x{height}-{index}.png", pixels)
+
+    def folder(count, width, height):
+        return [image(width, height, index, f"{count}-{width}") for index in range(count)][0].parent  # noqa: RUF015
+
+    def upscale(path, method=options.method):
+        return measured("upscale", path, "-o", f"{scratch / 'out'}/", "--scale", 2, "--method", method, "--force")
+
+    def compare(width, height):
+        words = ("--reference", image(2 * width, 2 * height), "--method", options.method)
+        return measured("compare", image(width, height), *words)
+
+    def evaluate(count):
+        return measured("eval", folder(count, 1280, 720), "--scale", 2, "--method", options.method)
+
+    def train(recipe):
+        measured("train", recipe, "--minutes", 0.25, "-o", output := scratch / f"{recipe}.safetensors")
+        return f"{(run := Checkpoint.load(output).runs[-1]).steps / run.minutes / 60:.1f} steps a second"
+
+    upscale(image(32, 32))  # Compiles what has not been compiled.
+    compare(32, 32)
+    rows = [
+        ("`upscale` x2, a 32x32 icon / 100x100", upscale(image(32, 32)), upscale(image(100, 100))),
+        ("`upscale` x2, a 4K screenshot / 83 megapixels", upscale(image(3840, 2160)), upscale(image(12_144, 6830))),
+        ("`upscale` x2, 20 / 200 files of 800x600", upscale(folder(20, 800, 600)), upscale(folder(200, 800, 600))),
+        (
+            "`upscale` x2 with LNFSR, 400x300 / 1265x949",
+            upscale(image(400, 300), "lnfsr"),
+            upscale(image(1265, 949), "lnfsr"),
+        ),
+        ("`compare` at x2, 960x540 / 3036x1708", compare(960, 540), compare(3036, 1708)),
+        ("`eval` at x2, 10 / 100 files of 1280x720", evaluate(10), evaluate(100)),
+        ("`train itsrn-fast` / `lnfsr-x4`", train("itsrn-fast"), train("lnfsr-x4")),
+    ]
+    return table(("Command", "First", "Second"), rows)

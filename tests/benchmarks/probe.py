@@ -1,0 +1,68 @@
+"""`crispzoom`, which also notes each repaint of the canvas: `python -m tests.benchmarks.probe LOG ARGUMENTS...`."""
+
+import json
+import sys
+import time
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import psutil
+
+
+class Probe:
+    def __init__(self, log, process, launched):
+        self._log, self.process, self.launched = log, psutil.Process(process.pid), launched
+
+    def paints(self, since=0.0):
+        lines = self._log.read_text().split("\n")[:-1] if self._log.exists() else []
+        return [paint for line in lines if (paint := SimpleNamespace(**json.loads(line))).start >= since]
+
+    def busy_share(self, seconds):
+        """Of one core."""
+        before = sum(self.process.cpu_times()[:2])
+        time.sleep(seconds)
+        return (sum(self.process.cpu_times()[:2]) - before) / seconds
+
+    def megabytes(self, field="VmRSS"):
+        with open(f"/proc/{self.process.pid}/status") as status:  # noqa: PTH123
+            return next(int(line.split()[1]) for line in status if line.startswith(field)) * 1024 / 1e6
+
+
+@contextmanager
+def probed(x, scratch, *words, **variables):
+    (log := scratch / "paints.jsonl").unlink(missing_ok=True)
+    launched = time.monotonic()
+    with x.running("-m", "tests.benchmarks.probe", log, *words, XDG_CONFIG_HOME=scratch, **variables) as process:
+        yield Probe(log, process, launched)
+
+
+def main(log, words):
+    from viewer import cli
+    from viewer.canvas.canvas import Canvas
+    from viewer.canvas.gestures import Gestures
+
+    paint, handle, unanswered = Canvas.paintEvent, Gestures.eventFilter, []
+
+    def noted_input(gestures, watched, event):
+        arrived, goal = time.monotonic(), gestures._navigator.goal
+        handled = handle(gestures, watched, event)
+        if gestures._navigator.goal != goal:
+            unanswered.append(arrived)
+        return handled
+
+    def noted_paint(canvas, event):
+        start = time.monotonic()
+        paint(canvas, event)
+        state = canvas.window().state
+        record = {"start": start, "end": time.monotonic(), "input": min(unanswered, default=None)}
+        record |= {"final": canvas.is_final, "scale": state.navigator.view.scale, "grabbed": state.source.grabbed_at}
+        print(json.dumps(record), file=log, flush=True)
+        unanswered.clear()
+
+    Canvas.paintEvent, Gestures.eventFilter = noted_paint, noted_input
+    return cli.main(words)
+
+
+if __name__ == "__main__":
+    with open(sys.argv[1], "w") as file:  # noqa: PTH123
+        sys.exit(main(file, sys.argv[2:]))

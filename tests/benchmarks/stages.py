@@ -1,0 +1,64 @@
+"""Multiply-adds a second on one core, on noise, against the best that torch's own matrix product reaches."""
+
+import numpy as np
+import torch
+
+from engine.bundled import WEIGHTS
+from engine.geometry import Rect
+from engine.models.checkpoint import Checkpoint
+from engine.render.fused.painter import FusedNetwork
+from engine.render.fused.program import Program
+from engine.render.fused.simd import HAS_BF16
+from tests import pictures
+from tests.benchmarks.common import seconds, table
+
+SINE_OPERATIONS = 4 * 12
+"""For each channel: four neighbours, each with a phase, a range reduction, a polynomial and a blend."""
+
+
+def fastest(work):
+    return min(seconds(work) for _ in range(20))
+
+
+def rows_for(network, bf16):
+    fused, pixels, steps = FusedNetwork(network, bf16), pictures.noise(192, 192), Program(network, bf16).steps
+    matrix = torch.randn(1024, 1024).to(torch.bfloat16 if bf16 else torch.float32)
+    limit = 1024**3 / fastest(lambda: matrix @ matrix)
+    each = steps["depth"] * steps["width"] * (2 * steps["radius"] + 1) ** 2
+    encoding = int((each * (128 + 2 * steps["reach"]) ** 2).sum())
+    yield (
+        "Encoder",
+        int(each.sum()),
+        encoding / fastest(lambda: fused.encoder.encode(pixels, Rect(32, 32, 160, 160))),
+        limit,
+    )
+
+    rows, codes = fused.encoder.encode(pixels, Rect(32, 32, 160, 160))
+    centres, source = np.arange(500) / 4, (pixels[:128, :128].copy(), rows.copy(), codes)
+    phase, upsampler = fused.query.scale_phase(4, 4), network.upsampler
+    each = (
+        sum(weights.numel() for weights in upsampler.mlp.parameters()) + SINE_OPERATIONS * upsampler.query.out_features
+    )
+    yield (
+        "Query",
+        each,
+        each * 500**2 / fastest(lambda: fused.query.paint(centres, centres, *source, phase, 1.0)),
+        limit,
+    )
+
+
+def run(options):
+    torch.set_num_threads(1)
+    network = Checkpoint.load(WEIGHTS / "itsrn-fast.safetensors").network
+    rows = [
+        (
+            f"{name}, {'bf16' if bf16 else 'fp32'}",
+            f"{each:,}",
+            f"{rate / 1e9:.0f}",
+            f"{limit / 1e9:.0f}",
+            f"{rate / limit:.0%}",
+        )
+        for bf16 in {False, HAS_BF16}
+        for name, each, rate, limit in rows_for(network, bf16)
+    ]
+    return table(("Stage", "Multiply-adds an active pixel", "G/s reached", "G/s of a large product", "Share"), rows)

@@ -1,0 +1,42 @@
+from dataclasses import replace
+
+import pytest
+import torch
+from torch.nn import functional as F
+
+from engine.models import lnfsr
+from engine.models.lnfsr.non_local import CrossScaleAttention
+from tests.networks import random_network
+
+
+@pytest.mark.parametrize("scale", lnfsr.SCALES)
+@pytest.mark.parametrize("shape", [lnfsr.light, lnfsr.compact])
+def test_it_enlarges_and_every_weight_gets_a_gradient(shape, scale):
+    network = random_network(shape(scale))
+    result = network.upscale(torch.rand(1, 8, 7, 3))
+    assert result.shape == (1, 8 * scale, 7 * scale, 3)
+    result.square().sum().backward()
+    assert all(weights.grad is not None for weights in network.parameters())
+
+
+@pytest.mark.parametrize("branch", ["deep", "feedback", "non-local"])
+def test_table_1_keeps_one_branch(branch):
+    network = random_network(replace(lnfsr.light(2), branches=(branch,)))
+    assert sum(part is not None for part in (network.deep, network.feedback, network.non_local)) == 1
+    assert network.upscale(torch.rand(1, 6, 6, 3)).shape == (1, 12, 12, 3)
+
+
+def test_the_papers_feedback_block_has_srfbns_size():
+    with torch.device("meta"):
+        block = lnfsr.Lnfsr(lnfsr.paper(2)).feedback.block
+    assert sum(weights.numel() for weights in block.parameters()) == pytest.approx(1.968e6, rel=0.001)
+
+
+@torch.no_grad()
+def test_cross_scale_attention_pastes_the_originals_of_matching_patches():
+    attention, features = CrossScaleAttention(8, 3), torch.randn(2, 8, 12, 9)
+    queries = F.unfold(attention.query(features), 3, padding=1)
+    keys = F.normalize(F.unfold(attention.key(F.interpolate(features, (4, 3), mode="bilinear")), 3, padding=1), dim=1)
+    originals = F.unfold(attention.value(features), 9, padding=3, stride=3)
+    pasted = F.fold(originals @ (10 * keys.mT @ queries).softmax(1), (36, 27), 9, padding=3, stride=3) / 6
+    assert torch.allclose(attention(features), pasted, atol=1e-5)

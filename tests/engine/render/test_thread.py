@@ -1,0 +1,59 @@
+from queue import Queue
+from threading import Event
+
+import pytest
+
+from engine.render.thread import EngineThread, Job
+
+
+@pytest.fixture
+def engine():
+    thread = EngineThread()
+    yield thread
+    thread.close()
+
+
+def stalled(name, entered, release, log):
+    try:
+        entered.set()
+        release.wait()
+        yield f"{name} 1"
+        yield f"{name} 2"
+    finally:
+        log.put(f"{name} closed")
+
+
+def replies(*values):
+    yield from values
+
+
+def taken(log, count):
+    return [log.get(timeout=10) for _ in range(count)]
+
+
+def test_the_latest_job_in_a_lane_replaces_the_others_between_steps(engine):
+    log, entered, release = Queue(), Event(), Event()
+    engine.submit("view", Job(stalled("old", entered, release, log), log.put, log.put))
+    entered.wait()
+    engine.submit("view", Job(replies("never"), log.put, log.put))
+    engine.submit("view", Job(replies(None, "new"), log.put, log.put))
+    release.set()
+    assert taken(log, 3) == ["old 1", "old closed", "new"]
+
+
+def test_an_urgent_job_overtakes_and_the_other_goes_on(engine):
+    log, entered, release = Queue(), Event(), Event()
+    engine.submit("panel", Job(stalled("panel", entered, release, log), log.put, log.put, priority=1))
+    entered.wait()
+    engine.submit("view", Job(replies("view 1", "view 2"), log.put, log.put))
+    release.set()
+    assert taken(log, 5) == ["panel 1", "view 1", "view 2", "panel 2", "panel closed"]
+
+
+def test_an_error_is_reported_and_the_next_job_runs(engine):
+    log = Queue()
+    engine.submit("a", Job((1 / 0 for _ in range(1)), log.put, log.put))
+    engine.submit("b", Job(replies("fine"), log.put, log.put))
+    error, reply = taken(log, 2)
+    assert isinstance(error, ZeroDivisionError)
+    assert reply == "fine"

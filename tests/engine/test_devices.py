@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+import torch
+
+from engine import CrispZoomError, Zoom
+from engine.devices import CPU, Placement, find_device, trusted
+from tests.pictures import levels_apart
+
+GPU = Placement(torch.device("cuda"))
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+
+
+def tile_of(level_on_gpu):
+    return lambda device: np.full((2, 2, 3), 100 if device == CPU else level_on_gpu, np.uint8)
+
+
+def test_a_gpu_is_trusted_only_if_it_matches_the_cpu():
+    assert trusted(GPU, tile_of(101)) == GPU
+    assert trusted(GPU, tile_of(0)) == Placement(CPU, "CUDA rendered a test tile 100 levels away from the CPU's")
+
+
+def test_a_gpu_that_fails_gives_way_to_the_cpu():
+    def render(device):
+        raise RuntimeError("no kernel image is available\nmore")
+
+    assert trusted(GPU, render) == Placement(CPU, "CUDA failed on a test tile: no kernel image is available")
+
+
+@pytest.mark.skipif(
+    torch.cuda.is_available() or torch.backends.mps.is_available(), reason="needs a machine with no GPU"
+)
+def test_without_a_gpu_the_reason_is_given(page):
+    method = Zoom(page).method
+    assert (method.name, method.device) == ("itsrn-fast", "cpu")
+    assert "GPU" in method.why_cpu
+    with pytest.raises(CrispZoomError, match="cannot run on cuda"):
+        find_device("cuda")
+
+
+@needs_cuda
+@pytest.mark.parametrize("method", ["itsrn-fast", "lnfsr"])
+@pytest.mark.parametrize(("precise", "levels"), [(True, 2), (False, 4)])
+def test_cuda_equals_the_cpu(page, method, precise, levels):
+    zoom, view = Zoom(page, method, "cuda", precise), (3.3, 7.7, 3.7, 500, 400)
+    assert zoom.method.device == "cuda"
+    assert levels_apart(zoom.render(*view), Zoom(page, method, "cpu", precise=True).render(*view)) <= levels

@@ -1,0 +1,90 @@
+import signal
+from dataclasses import replace
+
+import pytest
+import torch
+
+from engine import CrispZoomError
+from engine.bundled import WEIGHTS
+from engine.devices import CPU
+from engine.models.checkpoint import Checkpoint, build_network
+from engine.models.itsrn import FAST, Stage
+from engine.training.data import TrainingData
+from engine.training.loop import Trainer, TrainingOptions
+from engine.training.optimiser import Optimiser
+from engine.training.recipes import RECIPES, StepSchedule, TimeSchedule
+from tests import pictures
+
+SMALL = replace(
+    RECIPES["itsrn-fast"],
+    network=replace(FAST, stages=(Stage(32, 1, 0),)),
+    mixture=replace(RECIPES["itsrn-fast"].mixture, batch=4, patch=16, points=256),
+)
+
+
+def train(recipe, output, folders=(), **options):
+    options = TrainingOptions(output, CPU, **{"validation_size": 2} | options)
+    return Trainer(recipe, TrainingData(recipe.mixture, folders), options).train()
+
+
+def test_a_short_run_beats_bicubic(tmp_path):
+    recipe = replace(SMALL, schedule=StepSchedule(200, (0.6, 0.8, 0.9)))
+    [run] = train(recipe, tmp_path / "out", validation_size=12).runs
+    assert (run.steps, run.progress) == (200, 1)
+    assert run.validation["redrawn x4"] > 0.5
+
+
+def test_ctrl_c_saves_and_resuming_finishes_the_same_run(tmp_path, monkeypatch):
+    recipe, output, step, calls = (
+        replace(SMALL, schedule=StepSchedule(8, ())),
+        tmp_path / "out",
+        Optimiser.step,
+        iter(range(99)),
+    )
+
+    def interrupted_step(*arguments):
+        if next(calls) == 2:
+            signal.raise_signal(signal.SIGINT)
+        step(*arguments)
+
+    monkeypatch.setattr(Optimiser, "step", interrupted_step)
+    digest = train(recipe, output).digest
+    saved = Checkpoint.load(output)
+    assert (saved.digest, saved.runs[0].steps) == (digest, 3)
+    [run] = (resumed := train(recipe, output, resume=output)).runs
+    assert (run.steps, run.progress) == (8, 1)
+    assert resumed.optimiser_state["adam.encoder.shallow.bias.step"] == 8
+
+
+def test_a_time_budget_ends_the_schedule(tmp_path):
+    [run] = train(replace(SMALL, schedule=TimeSchedule(600)), tmp_path / "out", minutes=0.005).runs
+    assert (run.progress, run.budget_minutes) == (1, 0.005)
+
+
+@pytest.mark.parametrize("name", ["itsrn-fast", "lnfsr-x2", "lnfsr-x3", "lnfsr-x4"])
+def test_the_shipped_weights_resume_under_their_recipes(tmp_path, name):
+    shipped = Checkpoint.load(path := WEIGHTS / f"{name}.safetensors")
+    resumed = train(RECIPES[name], tmp_path / "out", resume=path, minutes=1e-6, validation_size=1)
+    assert sum(run.steps for run in resumed.runs) == sum(run.steps for run in shipped.runs) + 1
+    for before, after in zip(shipped.network.parameters(), resumed.network.parameters(), strict=True):
+        assert torch.allclose(before, after, atol=1e-3)
+
+
+def test_another_shape_is_refused(tmp_path):
+    with pytest.raises(CrispZoomError, match="another shape"):
+        train(SMALL, tmp_path / "out", resume=WEIGHTS / "itsrn-fast.safetensors")
+
+
+@pytest.mark.parametrize("name", ["itsrn-paper", "lnfsr-light-x4"])
+def test_a_papers_recipe_trains_and_loads(tmp_path, name):
+    pictures.saved(tmp_path / "data" / "only.png", pictures.page(80, 80))
+    recipe = replace(RECIPES[name], mixture=replace(RECIPES[name].mixture, batch=1, patch=16, points=64))
+    digest = train(recipe, tmp_path / "out", [tmp_path / "data"], minutes=1e-6).digest
+    torch.manual_seed(0)
+    assert Checkpoint.load(tmp_path / "out").digest == digest != Checkpoint(build_network(recipe.network)).digest
+
+
+def test_the_papers_schedule():
+    recipe = RECIPES["itsrn-paper"]
+    rates = [recipe.adam_rate * recipe.schedule.rate_factor(epoch / 1000, 0) for epoch in (0, 399, 400, 800, 900, 950)]
+    assert rates == [2e-4, 2e-4, 1e-4, 5e-5, 2.5e-5, 1.25e-5]

@@ -1,0 +1,77 @@
+"""Acting on the window as a user does, and waiting for what follows."""
+
+import asyncio
+import time
+
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QLineEdit
+
+from engine import Zoom
+from viewer.qt_images import pixels_of
+from viewer.source import Source
+
+LEFT, NO_BUTTON, NO_KEYS = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+
+
+async def until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        await asyncio.sleep(0.003)
+    return result
+
+
+async def settled(window):
+    await asyncio.sleep(0)
+    await until(lambda: not window.tasks.is_running() and window.canvas.is_final)
+
+
+async def show(window, pixels, reference=None):
+    window.opener.show(Source(pixels, "test"), reference)
+    await until(window.isActiveWindow)
+    await settled(window)
+
+
+def press(window, keys):
+    QTest.keySequence(QApplication.focusWidget() or window, keys)
+
+
+def wheel(widget, x, y, notches, phase=Qt.ScrollPhase.NoScrollPhase):
+    point = QPointF(x, y)
+    event = QWheelEvent(point, point, QPoint(), QPoint(0, round(120 * notches)), NO_BUTTON, NO_KEYS, phase, False)
+    QApplication.sendEvent(widget, event)
+
+
+def drag(widget, start, end, modifiers=NO_KEYS):
+    QTest.mousePress(widget, LEFT, modifiers, QPoint(*start))
+    QTest.mouseMove(widget, QPoint(*end))
+    QTest.mouseRelease(widget, LEFT, modifiers, QPoint(*end))
+
+
+def drop(window, path, at=(100, 200)):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path))])
+    for kind in (QDragEnterEvent, QDropEvent):
+        QApplication.sendEvent(window, kind(QPointF(*at), Qt.DropAction.CopyAction, data, LEFT, NO_KEYS))
+
+
+async def dialog(kind):
+    return await until(lambda: isinstance(found := QApplication.activeModalWidget(), kind) and found)
+
+
+def choose_file(file_dialog, path):
+    file_dialog.findChild(QLineEdit).setText(str(path))
+    file_dialog.accept()
+
+
+def on_screen(window):
+    """The part of the canvas that lies over the image."""
+    return pixels_of(window.canvas.grab().toImage())[window.canvas.image_rect().slices]
+
+
+def fresh(window, method="itsrn-fast"):
+    view, pixels = window.state.navigator.view, window.state.source.pixels
+    frame = Zoom(pixels, method, "cpu").render(view.x, view.y, view.scale, view.width, view.height)
+    return frame[window.canvas.image_rect().slices]

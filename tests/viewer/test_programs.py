@@ -1,0 +1,99 @@
+"""The real command in its own process, with a real window that xdotool drives."""
+
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests import pictures
+from tests.other_window import tell
+from tests.xserver import XServer, until
+
+RED = (255, 0, 0)
+
+
+@pytest.fixture(scope="module")
+def x():
+    if sys.platform != "linux":
+        pytest.skip("needs Xvfb")
+    yield (server := XServer())
+    server.close()
+
+
+@pytest.fixture
+def crispzoom(x, tmp_path):
+    return lambda *words, **variables: x.running("main.py", *words, XDG_CONFIG_HOME=tmp_path, **variables)
+
+
+def red_box(x):
+    """The centre and the width of what is pure red on the screen."""
+    rows, columns = np.nonzero((x.screenshot() == RED).all(-1))
+    return len(rows) and (columns.mean(), rows.mean(), np.ptp(columns) + 1)
+
+
+def contains(screen, pixels):
+    """Whether `pixels` is somewhere on the screen, exactly."""
+    height, width, _ = pixels.shape
+    rarest = np.unravel_index(np.abs(pixels.astype(int) - 128).sum(-1).argmin(), (height, width))
+    corners = np.argwhere((screen == pixels[rarest]).all(-1)) - rarest
+    return any(np.array_equal(screen[top : top + height, left : left + width], pixels) for top, left in corners)
+
+
+@pytest.mark.parametrize("ratio", [1, 1.5])
+def test_the_wheel_zooms_about_the_pointer_and_the_window_closes_in_mid_render(x, crispzoom, tmp_path, ratio):
+    pixels = pictures.page(400, 300).copy()
+    pixels[60:84, 100:124] = RED
+    with crispzoom(pictures.saved(tmp_path / "a.png", pixels), QT_SCALE_FACTOR=ratio) as process:
+        x.window("a.png .* CrispZoom$")
+        u, v, width = until(lambda: red_box(x))
+        x.xdotool("mousemove", round(u), round(v), "click", "--repeat", 6, "--delay", 30, 4)
+        until(lambda: (box := red_box(x))[2] > 3.9 * width and box[:2] == pytest.approx((u, v), abs=4))
+        x.xdotool("key", "ctrl+1")
+        until(lambda: contains(x.screenshot(), pixels[100:200, 100:300]))
+        x.xdotool("key", "f", "2", "p", "ctrl+q")
+        assert (process.wait(60), process.stderr.read()) == (0, "")
+    assert "a.png" in (tmp_path / "crispzoom" / "settings.ini").read_text()
+
+
+@pytest.mark.parametrize("ratio", [1, 1.25, 1.5, 2])
+def test_capture_gives_exactly_the_physical_pixels(x, crispzoom, tmp_path, ratio):
+    with x.running("-m", "tests.other_window", 31, 17, 300, 200) as other:
+        tell(other, 0)
+        with crispzoom("capture", "--method", "bicubic", QT_SCALE_FACTOR=ratio):
+            x.window("Pick a region")
+            until(lambda: x.screenshot()[790, 1270].tolist() == [0, 0, 0] and x.screenshot()[20, 329, 0] < 250)
+            x.xdotool("mousemove", 44, 28, "mousedown", 1, "mousemove", 100, 100, "mousemove", 247, 179, "mouseup", 1)
+            x.window("Capture .* CrispZoom$")
+            x.xdotool("key", "ctrl+s")
+            x.window("Save or copy")
+            x.xdotool("key", "alt+o", "Return")
+            x.xdotool("windowfocus", "--sync", x.window("Save the image"))  # There is no window manager to do it.
+            x.xdotool("type", "--delay", 1, tmp_path / "saved.png")
+            x.xdotool("key", "Return")
+            until((tmp_path / "saved.png").exists)
+    assert np.array_equal(Image.open(tmp_path / "saved.png"), pictures.page(300, 200)[11:162, 13:216])
+
+
+@pytest.mark.parametrize("ratio", [1, 1.5])
+def test_live_shows_another_window_and_follows_its_changes(x, crispzoom, ratio):
+    with x.running("-m", "tests.other_window", 31, 17, 300, 200) as other:
+        tell(other, 0)
+        with crispzoom("live", "--region", "41,27,200,101", "--zoom", 3, "--method", "nearest", QT_SCALE_FACTOR=ratio):
+            for seed in (0, 1):
+                tell(other, seed)
+                expected = pictures.page(300, 200, seed)[10:111, 10:210].repeat(3, 0).repeat(3, 1)
+                until(lambda: contains(x.screenshot(), expected[1:-1, 1:-1]))  # noqa: B023
+
+
+def test_mistakes_end_with_one_line(crispzoom):
+    for words, variables, cause in [
+        (["missing.png"], {}, "missing.png: No such file"),
+        (["live", "--region", "-1920,0,480,270"], {}, "is not on the screen"),
+        (["capture"], {"DISPLAY": "", "QT_QPA_PLATFORM": ""}, "no display"),
+        (["capture"], {"XDG_SESSION_TYPE": "wayland", "DBUS_SESSION_BUS_ADDRESS": "disabled:"}, "D-Bus"),
+    ]:
+        with crispzoom(*words, **variables) as process:
+            assert process.wait(60) == 1
+            [line] = process.stderr.read().splitlines()
+            assert cause in line

@@ -1,0 +1,76 @@
+"""Thousands of actions in a seeded random order. `--walk` and `--walk-seed` change how many and which."""
+
+import asyncio
+import gc
+from random import Random
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+
+from engine import Zoom
+from engine.geometry import Rect
+from engine.images import flatten
+from engine.viewport import Viewport
+from tests import pictures
+from tests.pictures import levels_apart
+from tests.viewer.driving import drag, fresh, settled, wheel
+from viewer.canvas.feed import Feed
+from viewer.qt_images import pixels_of
+from viewer.source import Source
+
+COMMANDS = """zoom-in zoom-out fit actual pan-left pan-down bicubic lnfsr itsrn itsrn raw truth wipe wipe-left errors
+panel pixel_grid overview next previous back select cancel cancel copy colour reference-clear freeze move-right
+resize-down compact theme-dark theme-light"""
+
+
+async def test_a_random_walk(window, tmp_path, pytestconfig):
+    rng, state, canvas = Random(pytestconfig.getoption("walk_seed")), window.state, window.canvas
+    images = [pictures.page(96, 64), pictures.page(300, 210), pictures.noise(1, 1), pictures.noise(40, 30, channels=4)]
+    paths = [pictures.saved(tmp_path / f"{number}.png", pixels) for number, pixels in enumerate(images)]
+    paths += [reference := pictures.saved(tmp_path / "big.png", pictures.page(96, 64, scale=2)), tmp_path / "gone.png"]
+
+    def point():
+        return rng.randrange(canvas.width()), rng.randrange(canvas.height())
+
+    def export():
+        source, view = state.source, Viewport.enlarging(state.source.rect, rng.uniform(0.5, 5))
+        work = window.exporter.deliver(lambda: window.exporter.enlarged(source, view), tmp_path / "out" / "export.png")
+        window.tasks.start(work, lane=window.exporter)
+
+    def live():
+        region = Rect.of_size(
+            rng.randint(1, 200), rng.randint(1, 200), rng.randrange(-50, 700), rng.randrange(-50, 400)
+        )
+        window.capturer.start(window.capturer.live(region, follow=rng.random() < 0.3))
+
+    actions = {
+        lambda: window.commands[rng.choice(COMMANDS.split())].trigger(): 50,
+        lambda: wheel(canvas, *point(), rng.randint(-4, 4)): 18,
+        lambda: drag(canvas, point(), point()): 10,
+        lambda: drag(canvas, point(), point(), Qt.KeyboardModifier.ShiftModifier): 2,
+        lambda: window.resize(rng.randint(500, 800), rng.randint(300, 500)): 4,
+        lambda: window.opener.open_file(rng.choice(paths)): 5,
+        lambda: window.compare(window.comparer.load_reference(reference)): 3,
+        lambda: state.source.plane or window.compare(window.comparer.reduce(state.source, rng.choice([2, 2.5]), 80)): 2,
+        export: 2,
+        live: 0.6,
+    }
+
+    window.opener.open_file(paths[0])
+    await settled(window)
+    for step in range(1, pytestconfig.getoption("walk") + 1):
+        rng.choices(list(actions), list(actions.values()))[0]()
+        await asyncio.sleep(rng.choice([0, 0, 0.002, 0.02]))
+        if step % 100 == 0:
+            await settled(window)
+            window.capturer.freeze()
+            state.choose(held=None, wipe=False, errors=False, method=rng.choice(["itsrn", "bicubic"]))
+            await settled(window)
+            shown, expected = pixels_of(canvas.snapshot()), fresh(window, state.choices.method)
+            assert levels_apart(flatten(shown), flatten(expected)) <= 3, f"after {step} actions"
+            del shown, expected
+
+    gc.collect()
+    alive = {kind: sum(type(thing) is kind for thing in gc.get_objects()) for kind in (Zoom, Feed, Source)}
+    assert alive[Zoom] <= 12 and alive[Feed] <= 10 and alive[Source] <= 30, alive
+    assert len(QApplication.allWidgets()) < 150

@@ -1,0 +1,81 @@
+"""A private X server, and xdotool to drive real programs on it."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import mss
+import numpy as np
+
+ROOT = Path(__file__).parent.parent
+
+
+class XServer:
+    def __init__(self, width=1280, height=800):
+        reader, writer = os.pipe()
+        command = [
+            "Xvfb",
+            "-displayfd",
+            str(writer),
+            "-screen",
+            "0",
+            f"{width}x{height}x24",
+            "-noreset",
+            "-nolisten",
+            "tcp",
+        ]
+        self._process = subprocess.Popen(command, pass_fds=[writer], stderr=subprocess.DEVNULL)
+        os.close(writer)
+        with os.fdopen(reader) as announcement:
+            self.display = f":{announcement.readline().strip()}"
+        self.variables = {
+            "DISPLAY": self.display,
+            "QT_QPA_PLATFORM": "xcb",
+            "XDG_SESSION_TYPE": "x11",
+            "WAYLAND_DISPLAY": "",
+        }
+
+    def close(self):
+        self._process.terminate()
+        self._process.wait()
+
+    def xdotool(self, *words):
+        command = ["xdotool", *map(str, words)]
+        return subprocess.run(
+            command, env=os.environ | self.variables, capture_output=True, text=True, timeout=30
+        ).stdout
+
+    def window(self, title):
+        """The id of the visible window whose title matches, once there is one."""
+        return until(lambda: self.xdotool("search", "--onlyvisible", "--name", title).split())[0]
+
+    def geometry(self, window):
+        fields = dict(line.split("=") for line in self.xdotool("getwindowgeometry", "--shell", window).split())
+        return tuple(int(fields[key]) for key in ("X", "Y", "WIDTH", "HEIGHT"))
+
+    def screenshot(self):
+        with mss.MSS(display=self.display) as screen:
+            return np.asarray(screen.grab(screen.monitors[0]))[..., 2::-1].copy()
+
+    @contextmanager
+    def running(self, *words, **variables):
+        """A Python program, from the project's root."""
+        environment = os.environ | self.variables | {key: str(value) for key, value in variables.items()}
+        command = [sys.executable, *map(str, words)]
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        with subprocess.Popen(command, cwd=ROOT, env=environment, text=True, **pipes) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
+
+
+def until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
