@@ -66,6 +66,12 @@ class Rect(NamedTuple):
         ]
         return [part for part in parts if not part.is_empty]
 
+    def holding(self, other: "Rect") -> "Rect":
+        """`other`, pushed inside this one, and cut only if it is larger."""
+        width, height = min(other.width, self.width), min(other.height, self.height)
+        left = min(max(other.left, self.left), self.right - width)
+        return Rect.of_size(width, height, left, min(max(other.top, self.top), self.bottom - height))
+
     def moved(self, dx: int, dy: int) -> "Rect":
         return Rect(self.left + dx, self.top + dy, self.right + dx, self.bottom + dy)
 

@@ -1,18 +1,21 @@
 """Starts Qt and asyncio on one loop, opens the window, and takes it all down again."""
 
 import asyncio
+import os
 import signal
 import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 import platformdirs
+from PySide6.QtCore import QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 import qasync  # isort: skip (it binds to whichever Qt is already imported)
 
 from engine.methods import MethodInfo
 from engine.steps import Steps
+from viewer.cli.terminal import tell
 from viewer.engine_link import Priority
 from viewer.settings import Settings
 from viewer.state import State
@@ -30,7 +33,7 @@ def run(opening: Opening, method: str, device: str) -> None:
     """Returns when the window is closed. What `opening` raises is raised here."""
     sys.setswitchinterval(0.001)  # While the engine thread imports torch, the GUI waits this long for each turn.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    app = QApplication(["crispzoom"])
+    app = _application()
     app.setApplicationName("CrispZoom")
     app.setDesktopFileName("crispzoom")
     app.setStyle("Fusion")
@@ -50,6 +53,22 @@ def run(opening: Opening, method: str, device: str) -> None:
         loop.run_until_complete(window.shut_down())
     if not starting.cancelled():
         starting.result()
+
+
+def _application() -> QApplication:
+    """If Qt cannot reach a display it prints a dozen lines and aborts. This makes that one line and an exit status."""
+    said: list[str] = []
+
+    def listen(kind: QtMsgType, _context: object, message: str) -> None:
+        said.append(message.strip())
+        if kind == QtMsgType.QtFatalMsg:
+            tell(f"no display to open a window on ({said[0].splitlines()[0]}); `crispzoom upscale` needs none")
+            os._exit(1)
+
+    qInstallMessageHandler(listen)
+    app = QApplication(["crispzoom"])
+    qInstallMessageHandler(None)
+    return app
 
 
 async def _start(window: Window, opening: Opening) -> bool:
@@ -77,5 +96,4 @@ async def _warm_up(window: Window) -> None:
         return zoom.method
 
     await asyncio.sleep(0.1)  # The first picture goes first.
-    if (info := await window.engine.run(Priority.LOADING, steps())).weights:
-        window.status.show_device(info)
+    window.status.show_device(await window.engine.run(Priority.LOADING, steps()))

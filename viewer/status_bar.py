@@ -1,6 +1,7 @@
 """Zoom, position, colour, method, device, and whether the picture is final."""
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from engine.methods import MethodInfo, title_of
@@ -31,7 +32,7 @@ class StatusBar(QStatusBar):
         self.zoom = ShrinkingLabel("Zoom", "100.0%")
         self.position = ShrinkingLabel("Position", "0000, 0000 ")
         self.colour = ShrinkingLabel("Colour", "#DDDDDDDD")
-        self.detail = ShrinkingLabel("Details", dim=True)
+        self.detail = ShrinkingLabel("Details", "Live: 60 frames/s, sharp in 100 ms", dim=True)
         self.method = ShrinkingLabel("Method", "LNFSR: x4, resampled to x12.3")
         self.device = ShrinkingLabel("Device", "CPU: this build of torch has no GPU support", dim=True)
         self.readiness = ShrinkingLabel("Picture", "Sharpening…")
@@ -65,6 +66,11 @@ class StatusBar(QStatusBar):
     def show_device(self, method: MethodInfo) -> None:
         """Where networks run, and why if that is the CPU."""
         self.device.setText(method.device.upper() + (f": {method.why_cpu}" if method.why_cpu else ""))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow window a few fields that can be read are better than all of them cut short."""
+        for label, least_width in ((self.device, 900), (self.position, 700), (self.colour, 700), (self.method, 480)):
+            label.setVisible(self.width() >= least_width)
 
     def _refresh(self) -> None:
         state, canvas, scale = self._state, self._canvas, self._state.navigator.goal.scale

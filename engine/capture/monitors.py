@@ -42,12 +42,6 @@ class Monitor:
     def logical_around(self, own: Rect) -> Rect:
         return _outward(own, 1 / self.ratio).moved(self.physical.left, self.physical.top)
 
-    def holding(self, own: Rect) -> Rect:
-        """The region, pushed back on to the monitor, and cut only if it is larger."""
-        width, height = min(own.width, self.bounds.width), min(own.height, self.bounds.height)
-        left, top = min(max(own.left, 0), self.bounds.width - width), min(max(own.top, 0), self.bounds.height - height)
-        return Rect.of_size(width, height, left, top)
-
 
 def locate(desktop_rect: Rect, monitors: Sequence[Monitor]) -> tuple[Monitor, Rect]:
     """The monitor that has most of a rectangle of physical pixels, and its part of it."""

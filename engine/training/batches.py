@@ -14,7 +14,7 @@ from torch.utils.data import IterableDataset, get_worker_info
 
 from engine.errors import CrispZoomError
 from engine.images import Pixels
-from engine.training.pairs import Pair, RedrawnPairs, ReducedPairs, compressed, inverted, turned
+from engine.training.pairs import Pair, Source, Sources, compressed, inverted, turned
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,9 @@ class Mixture:
     """Pixels of the truth that are compared, for each patch."""
     reduced_scales: Scales = Scales(1, 4)
     redrawn_scales: Scales = Scales(1, 4)
-    redrawn_share: float = 0.0
+    scene_share: float = 0.0
+    stored_share: float = 0.0
+    """Reduced pairs make up the rest. A kind that a run has no data for leaves its share to the others."""
     other_kernel_share: float = 0.0
     """Of the reduced pairs: those made with a filter other than bicubic."""
     reduced_jpeg_share: float = 0.0
@@ -110,8 +112,8 @@ class Batches(IterableDataset[Batch]):
     _POOL = 1024
     """Pairs are shuffled through a pool this large, because they are made several from one picture."""
 
-    def __init__(self, mixture: Mixture, redrawn: RedrawnPairs | None, reduced: ReducedPairs | None, seed: int) -> None:
-        self._mixture, self._redrawn, self._reduced, self._seed = mixture, redrawn, reduced, seed
+    def __init__(self, mixture: Mixture, sources: Sources, seed: int) -> None:
+        self._mixture, self._sources, self._seed = mixture, sources, seed
 
     def __iter__(self) -> Iterator[Batch]:
         mixture, worker = self._mixture, get_worker_info()
@@ -130,21 +132,22 @@ class Batches(IterableDataset[Batch]):
 
     def _pairs(self, rng: Random) -> Iterator[Pair]:
         mixture = self._mixture
-        redrawn = self._redrawn and _stream(self._redrawn, rng, mixture.redrawn_scales)
-        reduced = self._reduced and _stream(self._reduced, rng, mixture.reduced_scales)
+        shares = (mixture.scene_share, mixture.stored_share, 1 - mixture.scene_share - mixture.stored_share)
+        scales = (mixture.redrawn_scales, mixture.redrawn_scales, mixture.reduced_scales)
+        kinds = [kind for kind in zip(self._sources, shares, scales, strict=True) if kind[0]]
+        streams = {source: _stream(source, rng, scales) for source, _, scales in kinds if source}
         while True:
-            if redrawn and (not reduced or rng.random() < mixture.redrawn_share):
-                pair, jpeg_share = next(redrawn), mixture.redrawn_jpeg_share
-            elif reduced:
-                pair, jpeg_share = next(reduced), mixture.reduced_jpeg_share
-                if rng.random() < mixture.inverted_share:
-                    pair = inverted(pair)
+            source = rng.choices(list(streams), [share for _, share, _ in kinds])[0]
+            pair, jpeg_share = next(streams[source]), mixture.redrawn_jpeg_share
+            if source is self._sources.reduced:
+                pair = inverted(pair) if rng.random() < mixture.inverted_share else pair
+                jpeg_share = mixture.reduced_jpeg_share
             if rng.random() < mixture.turned_share:
                 pair = turned(pair, rng)
             yield compressed(pair, rng, round(rng.triangular(55, 98, 88))) if rng.random() < jpeg_share else pair
 
 
-def _stream(source: RedrawnPairs | ReducedPairs, rng: Random, scales: Scales) -> Iterator[Pair]:
+def _stream(source: Source, rng: Random, scales: Scales) -> Iterator[Pair]:
     barren = 0
     while barren < 1000:
         pairs = source.draw(rng, scales)

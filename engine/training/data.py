@@ -8,7 +8,7 @@ from pathlib import Path
 from engine.errors import CrispZoomError
 from engine.images import images_in
 from engine.training.batches import Batches, Mixture
-from engine.training.pairs import RedrawnPairs, ReducedPairs
+from engine.training.pairs import ReducedPairs, ScenePairs, Sources, StoredPairs, master_of
 from engine.training.scenes import FontLibrary
 from engine.training.validation import Validation
 
@@ -16,34 +16,48 @@ _HELD_OUT_ONE_IN = 25
 
 
 class TrainingData:
-    """Scenes drawn with the fonts in `font_folders` (by default the system's), and the images under `folders`."""
+    """Scenes drawn with the fonts in `font_folders` (by default the system's), and the images under `folders`.
+
+    There, `NAME-x1.png` beside `NAME-x8.png` is a redrawn pair. Every other image is the truth for its own reduction.
+    """
 
     def __init__(self, mixture: Mixture, folders: Sequence[Path], font_folders: Sequence[Path] = ()) -> None:
-        if not folders and not mixture.redrawn_share:
+        if not folders and not mixture.scene_share:
             raise CrispZoomError("this recipe trains on images alone: give a folder of them with --data")
         self._mixture = mixture
-        self._fonts = FontLibrary(font_folders) if mixture.redrawn_share else None
+        self._fonts = FontLibrary(font_folders) if mixture.scene_share else None
         self.description = [f"scenes in {self._fonts.family_count} font families"] if self._fonts else []
-        paths = []
+        self._screens: list[Path] = []
+        self._images: list[Path] = []
         for folder in folders:
-            if not folder.is_dir() or not (found := images_in(folder, recursive=True)):
+            if not folder.is_dir() or not (found := set(images_in(folder, recursive=True))):
                 raise CrispZoomError(f"{folder}: not a folder with images in it")
-            paths += found
-            self.description.append(f"{len(found)} images in {folder.resolve().name}")
-        # Held out by name, so that a file stays on its side when others are added.
-        self._held_out = [path for path in paths if zlib.crc32(bytes(Path(path.name))) % _HELD_OUT_ONE_IN == 0]
-        self._training = sorted(set(paths) - set(self._held_out))
-        if not self._training:
-            self._training, self._held_out = paths, []
+            screens = {path for path in found if master_of(path) in found and mixture.stored_share}
+            images = found - screens - set(map(master_of, screens))
+            self._screens += sorted(screens)
+            self._images += sorted(images)
+            counts = {"pairs": len(screens), "images": len(images)}
+            self.description += [
+                f"{count} {kind} in {folder.resolve().name}" for kind, count in counts.items() if count
+            ]
 
     def batches(self, seed: int) -> Batches:
-        return Batches(self._mixture, *self._sources(self._training, self._mixture), seed)
+        return Batches(self._mixture, self._sources(self._mixture, held_out=False), seed)
 
     def validation(self, size: int) -> Validation:
         plain = replace(self._mixture, patch=48, other_kernel_share=0)
-        return Validation(self._mixture, *self._sources(self._held_out, plain), size)
+        return Validation(self._mixture, self._sources(plain, held_out=True), size)
 
-    def _sources(self, paths: list[Path], mixture: Mixture) -> tuple[RedrawnPairs | None, ReducedPairs | None]:
-        redrawn = RedrawnPairs(self._fonts, mixture.patch) if self._fonts else None
-        reduced = ReducedPairs(paths, mixture.patch, mixture.seek_detail, mixture.other_kernel_share) if paths else None
-        return redrawn, reduced
+    def _sources(self, mixture: Mixture, held_out: bool) -> Sources:
+        screens, images = (_split(paths)[held_out] for paths in (self._screens, self._images))
+        return Sources(
+            ScenePairs(self._fonts, mixture.patch) if self._fonts else None,
+            StoredPairs(screens, mixture.patch) if screens else None,
+            ReducedPairs(images, mixture.patch, mixture.seek_detail, mixture.other_kernel_share) if images else None,
+        )
+
+
+def _split(paths: list[Path]) -> tuple[list[Path], list[Path]]:
+    """For training, and held out. By name, so that a file stays on its side when others are added."""
+    held_out = [path for path in paths if zlib.crc32(bytes(Path(path.name))) % _HELD_OUT_ONE_IN == 0]
+    return (sorted(set(paths) - set(held_out)), held_out) if len(held_out) < len(paths) else (paths, [])

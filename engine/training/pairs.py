@@ -1,5 +1,6 @@
 """Training pairs: a small square patch, and the truth for it at some scale."""
 
+import functools
 import io
 import sys
 from collections import Counter
@@ -30,28 +31,30 @@ class Pair(NamedTuple):
         return self.truth.width / self.small.width
 
 
-class RedrawnPairs:
-    """Generated scenes, with the same scene drawn larger as the truth."""
+class ScenePairs:
+    """Scenes drawn on the spot, with the same scene drawn larger as the truth."""
 
     def __init__(self, fonts: FontLibrary, patch: int) -> None:
         self._fonts, self._patch = fonts, patch
 
     def draw(self, rng: Random, pick_scale: PickScale) -> list[Pair]:
-        """Several pairs from one scene. A few inputs are resampled, like a HiDPI capture shown at half size."""
-        scene, pairs = draw_scene(rng, self._fonts, 3 * self._patch), []
-        detail = _Detail(scene.screen)
-        for _ in range(9):
-            x, y = detail.pick_corner(rng, self._patch)
-            box = (x, y, x + self._patch, y + self._patch)
-            master_box = (x * MASTER_SCALE, y * MASTER_SCALE, box[2] * MASTER_SCALE, box[3] * MASTER_SCALE)
-            side = round(self._patch * pick_scale(rng))
-            area = Resampling.BOX if self._patch * MASTER_SCALE % side == 0 else Resampling.HAMMING
-            small = scene.screen.crop(box)
-            if rng.random() < 0.06:
-                kernel = rng.choice([Resampling.BICUBIC, rng.choice(_OTHER_KERNELS)])
-                small = scene.master.resize(small.size, kernel, master_box)
-            pairs.append(Pair(small, scene.master.resize((side, side), area, master_box)))
-        return pairs
+        scene = draw_scene(rng, self._fonts, 3 * self._patch)
+        return _redrawn(scene.screen, scene.master, self._patch, 9, rng, pick_scale)
+
+
+class StoredPairs:
+    """The same from files, such as a browser's."""
+
+    def __init__(self, screens: Sequence[Path], patch: int) -> None:
+        self._screens, self._patch = screens, patch
+
+    def draw(self, rng: Random, pick_scale: PickScale) -> list[Pair]:
+        screen, master = _read(path := rng.choice(self._screens)), _read(master_of(path))
+        if not (screen and master) or min(screen.size) < self._patch:
+            return []
+        if master.size != (screen.width * MASTER_SCALE, screen.height * MASTER_SCALE):
+            raise CrispZoomError(f"{master_of(path)}: not {MASTER_SCALE} times as large as {path.name}")
+        return _redrawn(screen, master, self._patch, 16, rng, pick_scale)
 
 
 class ReducedPairs:
@@ -60,20 +63,13 @@ class ReducedPairs:
     def __init__(self, paths: Sequence[Path], patch: int, seek_detail: bool, other_kernel_share: float) -> None:
         self._paths, self._patch = paths, patch
         self._seek_detail, self._other_kernel_share = seek_detail, other_kernel_share
-        self._unreadable: set[Path] = set()
         # A folder counts as the square root of its size, so that a small one of another kind is not drowned.
         folder_sizes = Counter(path.parent for path in paths)
         self._weights = [folder_sizes[path.parent] ** -0.5 for path in paths]
 
     def draw(self, rng: Random, pick_scale: PickScale) -> list[Pair]:
-        """Several pairs from one image; none at a scale for which it is too small."""
-        if (path := rng.choices(self._paths, self._weights)[0]) in self._unreadable:
-            return []
-        try:
-            image = Image.fromarray(flatten(read_image(path)))
-        except CrispZoomError as error:  # One bad file should not end hours of training.
-            self._unreadable.add(path)
-            tqdm.write(f"left out: {printable(str(error))}", file=sys.stderr)
+        """None at a scale for which the image is too small."""
+        if (image := _read(rng.choices(self._paths, self._weights)[0])) is None:
             return []
         detail, pairs = _Detail(image), []
         for _ in range(12):
@@ -85,6 +81,52 @@ class ReducedPairs:
             kernel = rng.choice(_OTHER_KERNELS) if rng.random() < self._other_kernel_share else Resampling.BICUBIC
             pairs.append(Pair(image.resize((self._patch, self._patch), kernel, box), image.crop(box)))
         return pairs
+
+
+Source = ScenePairs | StoredPairs | ReducedPairs
+"""Each `draw` gives several pairs from one picture."""
+
+
+class Sources(NamedTuple):
+    scenes: ScenePairs | None
+    stored: StoredPairs | None
+    reduced: ReducedPairs | None
+
+
+def master_of(screen: Path) -> Path:
+    return screen.with_name(f"{screen.stem.removesuffix('-x1')}-x{MASTER_SCALE}{screen.suffix}")
+
+
+def _redrawn(
+    screen: Image.Image, master: Image.Image, patch: int, count: int, rng: Random, pick_scale: PickScale
+) -> list[Pair]:
+    """A few of the inputs are resampled, like a HiDPI capture shown at half size."""
+    detail, pairs = _Detail(screen), []
+    for _ in range(count):
+        x, y = detail.pick_corner(rng, patch)
+        box = (x, y, x + patch, y + patch)
+        master_box = (x * MASTER_SCALE, y * MASTER_SCALE, box[2] * MASTER_SCALE, box[3] * MASTER_SCALE)
+        side = round(patch * pick_scale(rng))
+        area = Resampling.BOX if patch * MASTER_SCALE % side == 0 else Resampling.HAMMING
+        small = screen.crop(box)
+        if rng.random() < 0.06:
+            small = master.resize(small.size, rng.choice([Resampling.BICUBIC, rng.choice(_OTHER_KERNELS)]), master_box)
+        pairs.append(Pair(small, master.resize((side, side), area, master_box)))
+    return pairs
+
+
+def _read(path: Path) -> Image.Image | None:
+    """One bad file should not end hours of training."""
+    try:
+        return Image.fromarray(flatten(read_image(path)))
+    except CrispZoomError as error:
+        _say_once(f"left out: {printable(str(error))}")
+        return None
+
+
+@functools.cache
+def _say_once(message: str) -> None:
+    tqdm.write(message, file=sys.stderr)
 
 
 class _Detail:

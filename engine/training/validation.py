@@ -10,30 +10,32 @@ from torch import Tensor
 
 from engine.models.checkpoint import Network
 from engine.training.batches import Batch, Mixture, Sample, Scales, make_batch
-from engine.training.pairs import Pair, RedrawnPairs, ReducedPairs, compressed
+from engine.training.pairs import Pair, Source, Sources, compressed
 
 _POINTS = 1024
 _LUMA = torch.tensor([0.299, 0.587, 0.114])
 
 
 class Validation:
-    def __init__(self, mixture: Mixture, redrawn: RedrawnPairs | None, reduced: ReducedPairs | None, size: int) -> None:
+    def __init__(self, mixture: Mixture, sources: Sources, size: int) -> None:
         """Takes two pairs from each of `size` pictures for each case."""
         rng = Random("validation")
 
         cases: dict[str, list[Pair]] = {}
 
-        def add(kind: str, source: RedrawnPairs | ReducedPairs, scales: Scales, wanted: float) -> list[Pair]:
+        def add(kind: str, source: Source, scales: Scales, wanted: float) -> list[Pair]:
             scale = min(max(wanted, scales.low), scales.high)
             if (name := f"{kind} x{scale:g}") not in cases:
                 cases[name] = [pair for _ in range(size) for pair in source.draw(rng, lambda _: scale)[:2]]
             return cases[name]
 
-        if redrawn:
-            add("redrawn", redrawn, mixture.redrawn_scales, 4)
-        if reduced:
-            clean = add("reduced", reduced, mixture.reduced_scales, 2)
-            add("reduced", reduced, mixture.reduced_scales, 4)
+        if sources.scenes:
+            add("scenes", sources.scenes, mixture.redrawn_scales, 4)
+        if sources.stored:
+            add("stored pairs", sources.stored, mixture.redrawn_scales, 4)
+        if sources.reduced:
+            clean = add("reduced", sources.reduced, mixture.reduced_scales, 2)
+            add("reduced", sources.reduced, mixture.reduced_scales, 4)
             cases["jpeg"] = [compressed(pair, rng, 85) for pair in clean]
         self._cases = {
             name: [_with_bicubic(pairs[start : start + 8]) for start in range(0, len(pairs), 8)]

@@ -1,4 +1,4 @@
-"""Multiply-adds a second on one core, on noise, against the best that torch's own matrix product reaches."""
+"""Multiply-adds a second on one core, on noise, against a large convolution in torch, which is near the limit."""
 
 import numpy as np
 import torch
@@ -22,8 +22,11 @@ def fastest(work):
 
 def rows_for(network, bf16):
     fused, pixels, steps = FusedNetwork(network, bf16), pictures.noise(192, 192), Program(network, bf16).steps
-    matrix = torch.randn(1024, 1024).to(torch.bfloat16 if bf16 else torch.float32)
-    limit = 1024**3 / fastest(lambda: matrix @ matrix)
+    dtype = torch.bfloat16 if bf16 else torch.float32
+    maps, kernel = (
+        torch.randn(shape).to(dtype, memory_format=torch.channels_last) for shape in ((1, 64, 130, 130), (64, 64, 3, 3))
+    )
+    limit = 128**2 * kernel.numel() / fastest(lambda: torch.conv2d(maps, kernel))
     each = steps["depth"] * steps["width"] * (2 * steps["radius"] + 1) ** 2
     encoding = int((each * (128 + 2 * steps["reach"]) ** 2).sum())
     yield (
@@ -61,4 +64,4 @@ def run(options):
         for bf16 in {False, HAS_BF16}
         for name, each, rate, limit in rows_for(network, bf16)
     ]
-    return table(("Stage", "Multiply-adds an active pixel", "G/s reached", "G/s of a large product", "Share"), rows)
+    return table(("Stage", "Multiply-adds an active pixel", "G/s reached", "G/s of a large convolution", "Share"), rows)

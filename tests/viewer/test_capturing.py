@@ -16,6 +16,7 @@ from tests.pictures import levels_apart
 from tests.viewer.driving import drag, fresh, on_screen, settled, show, until
 from viewer.capture.outline import Outline
 from viewer.capture.picker import Overlay
+from viewer.capture.placement import placed
 
 OTHER = Rect.of_size(300, 200, 40, 30)
 PAGES = [pictures.page(300, 200, seed) for seed in range(3)]
@@ -148,3 +149,17 @@ async def test_opening_an_image_ends_live(window, other, page):
     await show(window, page)
     tell(other, 1)
     assert (window.capturer.session, window.state.source.pixels is page) == (None, True)
+
+
+@pytest.mark.parametrize(
+    ("screens", "avoided", "expected"),
+    [
+        ([Rect.of_size(1920, 1080)], Rect(1500, 0, 1900, 200), Rect(100, 100, 1100, 800)),
+        ([Rect.of_size(1920, 1080)], Rect(0, 0, 500, 500), Rect(500, 100, 1500, 800)),
+        ([Rect.of_size(1280, 720)], Rect(400, 200, 800, 500), Rect(800, 32, 1280, 720)),
+        ([Rect.of_size(1280, 720), Rect(-1920, 0, 0, 1080)], Rect(400, 200, 800, 500), Rect(-1000, 100, 0, 800)),
+        ([Rect.of_size(1280, 720)], Rect(0, 0, 1280, 720), Rect(100, 32, 1100, 720)),
+    ],
+)
+def test_the_window_keeps_off_the_region_if_it_can(screens, avoided, expected):
+    assert placed(Rect(100, 100, 1100, 800), screens, avoided) == expected

@@ -144,7 +144,8 @@ def test_compare_writes_a_figure_with_the_box(cli, pair, tmp_path):
 
 
 def test_train_scenes_and_weights(cli, tmp_path):
-    assert "itsrn-paper" in cli("train", "nonsense", "-o", out := tmp_path / "a.safetensors")[2]
+    out = tmp_path / "a.safetensors"
+    assert "itsrn-paper" in cli("train", "nonsense", "-o", out)[2]
     assert (
         cli("train", "itsrn-fast", "-o", out, "--minutes", 1e-6, "--resume", WEIGHTS / "itsrn-fast.safetensors")[0] == 0
     )

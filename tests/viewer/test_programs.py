@@ -90,7 +90,7 @@ def test_mistakes_end_with_one_line(crispzoom):
     for words, variables, cause in [
         (["missing.png"], {}, "missing.png: No such file"),
         (["live", "--region", "-1920,0,480,270"], {}, "is not on the screen"),
-        (["capture"], {"DISPLAY": "", "QT_QPA_PLATFORM": ""}, "no display"),
+        (["capture"], {"DISPLAY": ""}, "no display"),
         (["capture"], {"XDG_SESSION_TYPE": "wayland", "DBUS_SESSION_BUS_ADDRESS": "disabled:"}, "D-Bus"),
     ]:
         with crispzoom(*words, **variables) as process:

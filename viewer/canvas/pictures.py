@@ -6,7 +6,7 @@ import time
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from PySide6.QtGui import QImage
@@ -36,6 +36,14 @@ class Request:
     protocol: Protocol | None = None
 
 
+class Cost(NamedTuple):
+    """Of a whole frame of one source at one scale. A pan, which reuses most of a frame, does not change it."""
+
+    seconds: float = 0.0
+    encoded: int = 0
+    """Source pixels that went through the network, and were not in its cache."""
+
+
 @dataclass(frozen=True, eq=False)
 class Picture:
     request: Request
@@ -45,8 +53,7 @@ class Picture:
     ready: tuple[Rect, ...]
     """The parts of `image` that are painted."""
     final: bool
-    seconds: float
-    """Spent on a whole frame of this source at this scale. A pan, which reuses most of one, does not change it."""
+    cost: Cost
     method: MethodInfo
 
 
@@ -56,7 +63,7 @@ class PictureMaker:
     def __init__(self, layer: Layer, device: str) -> None:
         self._layer, self._device = layer, device
         self._kept: tuple[Request, Zoom] | None = None
-        self._seconds, self._timing = 0.0, True
+        self._cost, self._timing = Cost(), True
 
     def pictures(self, request: Request, focus: Point | None) -> Generator[Picture | None]:
         """A picture now and then while the work is slow, and the final one; None between them."""
@@ -69,15 +76,16 @@ class PictureMaker:
     def _pictures(self, request: Request, focus: Point | None) -> Generator[Picture | None]:
         old = self._kept and self._kept[0]
         if not (old and old.source is request.source and old.view.scale == request.view.scale):
-            self._seconds, self._timing = 0.0, True
+            self._cost, self._timing = Cost(), True
         zoom = self._zoom_for(request)
         view, tiles = self._tiles(zoom, request, focus or request.view.centre)
+        encoded_before = zoom.work.encoded - self._cost.encoded
         frame, ready, unposted = None, list[Rect](), 0.0
 
         def picture(final: bool) -> Picture:
             image = QImage() if frame is None else paintable_image(frame)
             painted = (view.frame_rect,) if final and ready else tuple(ready)
-            return Picture(request, view, image, painted, final, self._seconds, zoom.method)
+            return Picture(request, view, image, painted, final, self._cost, zoom.method)
 
         with closing(tiles):
             resumed = time.perf_counter()
@@ -87,7 +95,8 @@ class PictureMaker:
                 frame[rect.slices] = pixels
                 ready.append(rect)
                 unposted += (spent := time.perf_counter() - resumed)
-                self._seconds += spent * self._timing
+                if self._timing:
+                    self._cost = Cost(self._cost.seconds + spent, zoom.work.encoded - encoded_before)
                 if due := unposted > _PROGRESS_SECONDS * max(1, view.frame_rect.area / 4e6):
                     unposted = 0.0
                 yield picture(final=False) if due else None

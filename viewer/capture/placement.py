@@ -1,30 +1,47 @@
 """Sizes and places the window for a live region."""
 
-from PySide6.QtCore import QSize
+import math
+from collections.abc import Sequence
+
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from engine.capture.live import Aim
-from viewer.qt_images import rect_of
+from engine.geometry import Rect
+from viewer.qt_images import qrect, rect_of
 
-_FRAME_ALLOWANCE = 32
-"""For the title bar, whose height is unknown until the window is shown."""
+_TITLE_BAR = 32
+"""An allowance: its height is unknown until the window is shown."""
 _CLEARANCE = 12
+_SMALLEST = Rect.of_size(320, 240)
 
 
 def make_room(window: QWidget, canvas: QWidget, aim: Aim, zoom: float | None, may_move: bool) -> None:
-    """With a `zoom`, the canvas gets the region's size times that, as far as the screen allows."""
-    screen = rect_of(window.screen().availableGeometry())
-    screen = screen._replace(top=screen.top + _FRAME_ALLOWANCE)
+    """With a `zoom`, the canvas gets the region's size times that. If it may move, the window keeps off the region."""
+    wanted = rect_of(window.geometry())
     if zoom and (layout := window.layout()):
         layout.activate()
-        around = window.size() - (canvas.parentWidget() or canvas).size()
-        wanted = QSize(aim.region.width, aim.region.height) * (zoom / window.devicePixelRatio()) + around
-        window.resize(wanted.boundedTo(QSize(screen.width, screen.height)))
-    avoided = aim.monitor.logical_around(aim.region).grown(_CLEARANCE)
-    avoided = avoided._replace(bottom=avoided.bottom + _FRAME_ALLOWANCE)
-    current = rect_of(window.geometry())
-    if may_move and not ((current & avoided).is_empty and current & screen == current):
-        lefts, tops = (screen.right - current.width, screen.left), (screen.bottom - current.height, screen.top)
-        corners = [current.within(current).moved(left, top) for left in lefts for top in tops]
-        best = min(corners, key=lambda corner: (corner & avoided).area)
-        window.setGeometry(best.left, best.top, best.width, best.height)
+        around, factor = window.size() - (canvas.parentWidget() or canvas).size(), zoom / window.devicePixelRatio()
+        width, height = (math.ceil(side * factor) for side in (aim.region.width, aim.region.height))
+        wanted = Rect.of_size(width + around.width(), height + around.height(), wanted.left, wanted.top)
+    screens = [rect_of(screen.availableGeometry()) for screen in (window.screen(), *QGuiApplication.screens())]
+    avoided = aim.monitor.logical_around(aim.region).grown(_CLEARANCE) if may_move else None
+    window.setGeometry(qrect(placed(wanted, screens, avoided)))
+
+
+def placed(wanted: Rect, screens: Sequence[Rect], avoided: Rect | None) -> Rect:
+    """As large and as near to `wanted` as it can be in any free space; or on the first screen if none will do."""
+    spaces = [space for screen in screens for space in _beside(screen, avoided)] if avoided else []
+    fits = [_squeezed(wanted, space) for space in spaces if space.within(space) & _SMALLEST == _SMALLEST]
+    return max(fits, key=lambda fit: (fit.area, (fit & wanted).area), default=_squeezed(wanted, screens[0]))
+
+
+def _beside(screen: Rect, avoided: Rect) -> list[Rect]:
+    left, top, right, bottom = screen
+    sides = [Rect(avoided.right, top, right, bottom), Rect(left, avoided.bottom, right, bottom)]
+    sides += [Rect(left, top, avoided.left, bottom), Rect(left, top, right, avoided.top)]
+    return [side & screen for side in sides]
+
+
+def _squeezed(wanted: Rect, space: Rect) -> Rect:
+    return space._replace(top=space.top + _TITLE_BAR).holding(wanted)

@@ -17,6 +17,10 @@ _PATIENCE_SECONDS = 60
 """The desktop may be asking the user."""
 
 
+class NoPortalError(CrispZoomError):
+    """The desktop does not offer the Screenshot portal."""
+
+
 class _Response(QObject):
     def __init__(self) -> None:
         super().__init__()
@@ -48,7 +52,7 @@ async def screenshot(tasks: Tasks) -> Pixels:
     try:
         reply = await tasks.in_thread(bus.call, call)
         if reply.type() == QDBusMessage.MessageType.ErrorMessage:
-            raise CrispZoomError(
+            raise NoPortalError(
                 f"the screen cannot be captured: no Screenshot portal answered ({reply.errorMessage()})"
             )
         code, results = await asyncio.wait_for(response.future, _PATIENCE_SECONDS)

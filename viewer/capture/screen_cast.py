@@ -1,4 +1,4 @@
-"""The monitor that the user shares, as Qt Multimedia streams it. Imported only under Wayland: it needs libpulse."""
+"""The monitor that the user shares, as Qt Multimedia streams it. Importing this needs libpulse and libva."""
 
 import asyncio
 

@@ -86,7 +86,7 @@ class LiveSession(QObject):
         )
         if monitor != old:
             region = Rect.of_size(region.width, region.height, *monitor.to_own(logical[:2]))
-        self._aim_again(replace(self.aim, monitor=monitor, region=monitor.holding(region)))
+        self._aim_again(replace(self.aim, monitor=monitor, region=monitor.bounds.holding(region)))
         if self._placed and not self._following:
             self._outline.surround(self.aim.monitor, self.aim.region)
 
@@ -107,7 +107,7 @@ class LiveSession(QObject):
         if self._following and (monitor := self._monitors.get(QGuiApplication.screenAt(pointer := QCursor.pos()))):  # type: ignore[arg-type]
             (x, y), (width, height) = monitor.to_own((pointer.x(), pointer.y())), (aim.region.width, aim.region.height)
             region = Rect.of_size(width, height, x - width // 2, y - height // 2)
-            aim = replace(aim, monitor=monitor, region=monitor.holding(region))
+            aim = replace(aim, monitor=monitor, region=monitor.bounds.holding(region))
         self._grabber.aim = replace(aim, covered=self._covered(aim.monitor))
 
     def _covered(self, monitor: Monitor) -> tuple[Rect, ...]:

@@ -12,7 +12,7 @@ from engine.errors import CrispZoomError
 from engine.geometry import Rect
 from engine.images import Pixels
 from viewer.capture import portal
-from viewer.capture.desktop import Still, step_aside
+from viewer.capture.desktop import FADE_SECONDS, Still, step_aside
 from viewer.tasks import Tasks
 
 if TYPE_CHECKING:
@@ -30,24 +30,30 @@ class WaylandDesktop:
         self._cast: ScreenCast | None = None
 
     async def stills(self, window: QWidget, delay: float) -> list[Still]:
-        if not self._permitted:  # GNOME puts its question only on behalf of the focused window.
-            window.show()
-            await asyncio.sleep(0.2)
-            await portal.screenshot(self._tasks)
-            self._permitted = True
+        try:
+            if not self._permitted:  # GNOME puts its question only on behalf of the focused window.
+                window.show()
+                await asyncio.sleep(FADE_SECONDS)
+                await portal.screenshot(self._tasks)
+                self._permitted = True
+        except portal.NoPortalError:  # A bare sway can share the screen, but has nothing to ask for a screenshot with.
+            try:
+                return (await self.open_stream(window, delay))[0]
+            finally:
+                self.close_stream()
         await step_aside(window, delay)
         return [_still(window, await portal.screenshot(self._tasks))]
 
-    async def open_stream(self, window: QWidget) -> tuple[list[Still], Callable[[], Screen]]:
+    async def open_stream(self, window: QWidget, delay: float = 0) -> tuple[list[Still], Callable[[], Screen]]:
         try:
             from viewer.capture.screen_cast import ScreenCast
         except ImportError as error:
-            raise CrispZoomError(f"live capture on Wayland needs Qt Multimedia and libpulse ({error})") from error
+            raise CrispZoomError(f"live capture on Wayland needs libpulse and libva ({error})") from error
         self.close_stream()
         window.show()
         self._cast = cast = ScreenCast()
         await cast.started()
-        await step_aside(window)
+        await step_aside(window, delay)
         return [_still(window, await self._tasks.in_thread(cast.still))], lambda: cast
 
     def close_stream(self) -> None:

@@ -4,13 +4,15 @@ import importlib.util
 import json
 import os
 from argparse import Namespace
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from random import Random
 
 from engine.errors import CrispZoomError
+from engine.files import atomic_write
 from viewer.cli import arguments
-from viewer.cli.terminal import check_free
+from viewer.cli.terminal import Progress, check_free
 
 
 def add_commands(add: arguments.AddCommand) -> None:
@@ -20,15 +22,18 @@ def add_commands(add: arguments.AddCommand) -> None:
     )
     train.add_argument("-o", "--output", required=True, type=Path, metavar="FILE", help="the checkpoint to write")
     train.add_argument("--minutes", type=arguments.positive, metavar="N", help="the time budget")
-    train.add_argument("--data", action="append", default=[], type=Path, metavar="DIR", help="a folder of images")
+    train.add_argument(
+        "--data", action="append", default=[], type=Path, metavar="DIR", help="a folder of images or pairs"
+    )
     train.add_argument("--resume", type=Path, metavar="FILE", help="go on from this checkpoint")
     train.add_argument("--workers", type=arguments.count, metavar="N", help="processes that make batches")
     train.add_device()
     train.set_defaults(run=_train)
 
-    scenes = add("scenes", help="write generated training pairs, to look at")
+    scenes = add("scenes", help="write generated training pairs")
     scenes.add_argument("-o", "--output", required=True, type=Path, metavar="DIR")
     scenes.add_argument("--count", default=16, type=arguments.count, metavar="N")
+    scenes.add_argument("--browser", action="store_true", help="web pages drawn by Chromium, for `train --data`")
     scenes.set_defaults(run=_scenes)
 
     weights = add("weights", help="describe a checkpoint, or write a compact copy of it")
@@ -67,17 +72,19 @@ def _train(options: Namespace) -> None:
 
 def _scenes(options: Namespace) -> None:
     _require_extra()
-    import numpy as np
+    from engine.training.browser import browser_pairs
+    from engine.training.scenes import MASTER_SCALE, FontLibrary, scene_pairs
 
-    from engine.saving import write_image
-    from engine.training.scenes import MASTER_SCALE, FontLibrary, draw_scene
-
-    rng, fonts = Random(options.seed), FontLibrary(options.fonts)
-    for number in range(options.count):
-        scene = draw_scene(rng, fonts, 128)
-        for scale, image in ((1, scene.screen), (MASTER_SCALE, scene.master)):
-            check_free(path := options.output / f"{number:04}-x{scale}.png", options.force)
-            write_image(path, np.asarray(image))
+    pairs = (browser_pairs if options.browser else scene_pairs)(
+        Random(options.seed), FontLibrary(options.fonts), options.count
+    )
+    with Progress(options.count) as progress, closing(pairs):
+        for number, pair in enumerate(pairs):
+            for scale, encoded in zip((1, MASTER_SCALE), pair, strict=True):
+                check_free(path := options.output / f"{number:04}-x{scale}.png", options.force)
+                with atomic_write(path) as file:
+                    file.write(encoded)
+            progress.next()
 
 
 def _weights(options: Namespace) -> None:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -95,8 +93,6 @@ def _show(window: Window, zoom: float | None) -> bool:
 
 def _run(opening: Opening, options: Namespace) -> None:
     methods.check_method(options.method)
-    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
-        raise CrispZoomError("there is no display to open a window on; `crispzoom upscale` works without one")
     from viewer import app
 
     app.run(opening, options.method, options.device)

@@ -62,7 +62,7 @@ class Cell(QWidget):
         self.feed = Feed(state, engine, Layer(method), slower_last(Priority.PANEL, method))
         self.sample = Sample(state, self.feed)
         self.title = ShrinkingLabel("Method")
-        self.timing = ShrinkingLabel("Render time", "x4, resampled to x12.3 · 1,234.5 ms", dim=True)
+        self.timing = ShrinkingLabel("Render time", "x4, resampled to x12.3 · 12.3 ms cached", dim=True)
         self.weights = ShrinkingLabel("Weights", dim=True)
         self.shown_score, self.whole_score = (
             ShrinkingLabel("Score of the part shown"),
@@ -125,7 +125,8 @@ class Cell(QWidget):
         last = self.feed.pictures[-1] if self.feed.pictures else None
         self.title.setText(methods.title_of(last.method.name if last else self.method))
         if last:
-            time = f"{1000 * last.seconds:,.1f} ms" if last.final else "rendering…"
+            cached = " cached" if last.method.weights and not last.cost.encoded else ""
+            time = f"{1000 * last.cost.seconds:,.1f} ms{cached}" if last.final else "rendering…"
             self.timing.setText(" · ".join(filter(None, [last.method.resampling(last.view.scale), time])))
             self.weights.setText(last.method.provenance)
         else:

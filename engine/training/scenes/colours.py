@@ -39,9 +39,9 @@ def ink(rng: Random, behind: Colour, accent_share: float = 0.3) -> Colour:
             return colour
 
 
-def near(rng: Random, colour: Colour) -> Colour:
+def near(rng: Random, colour: Colour, most: int = 70) -> Colour:
     """A shade of `colour`, as for a border or a highlighted row."""
-    step = rng.randint(8, 70) * (-1 if _luma(colour) > 128 else 1)
+    step = rng.randint(8, most) * (-1 if _luma(colour) > 128 else 1)
     red, green, blue = (_clip(channel + step) for channel in colour)
     return red, green, blue
 

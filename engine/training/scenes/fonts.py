@@ -41,7 +41,7 @@ class FontLibrary:
     """The outline fonts under some folders, by the scripts that they write."""
 
     def __init__(self, folders: Iterable[Path] = ()) -> None:
-        folders = tuple(folders) or SYSTEM_FOLDERS
+        self.folders = folders = tuple(folders) or SYSTEM_FOLDERS
         self._faces: dict[Path, freetype.Face] = {}
         found: dict[Script, list[_Font]] = defaultdict(list)
         for path in sorted(path for folder in folders for path in folder.rglob("*.[tToO][tT][fFcC]")):

@@ -1,6 +1,7 @@
 """Divides a scene into panels and chooses what each one shows."""
 
-from collections.abc import Iterator
+import io
+from collections.abc import Generator, Iterator
 from random import Random
 
 from engine.training.scenes import colours, graphics, pixel_art, widgets
@@ -37,6 +38,15 @@ def draw_scene(rng: Random, fonts: FontLibrary, size: int) -> Canvas:
         else:
             rng.choices(list(_PICTURE_PANELS), list(_PICTURE_PANELS.values()))[0](canvas, rng, box, behind)
     return canvas
+
+
+def scene_pairs(rng: Random, fonts: FontLibrary, count: int) -> Generator[tuple[bytes, bytes], None, None]:
+    """The PNG files of the screen and of the master."""
+    for _ in range(count):
+        scene, files = draw_scene(rng, fonts, 128), (io.BytesIO(), io.BytesIO())
+        for image, file in zip((scene.screen, scene.master), files, strict=True):
+            image.save(file, "PNG")
+        yield files[0].getvalue(), files[1].getvalue()
 
 
 def _panels(rng: Random, box: Box) -> Iterator[Box]:

@@ -52,7 +52,10 @@ def draw_table(canvas: Canvas, rng: Random, fonts: FontLibrary, box: Box, behind
     rule = colours.near(rng, behind) if rng.random() < 0.6 else colours.ink(rng, behind)
     columns = range(box.x + rng.randint(0, 10), box.x + box.width, rng.randint(28, 60))
     for baseline in _baselines(rng, box, pen, spacing=(1.4, 1.9)):
-        canvas.fill(Box(box.x, baseline + round(pen.size * 0.35), box.width, 1), rule)
+        bottom, height = baseline + round(pen.size * 0.35), round(pen.size * 1.4) - 1
+        if rng.random() < 0.3:
+            canvas.fill(Box(box.x, bottom - height, box.width, height), colours.near(rng, behind, most=22))
+        canvas.fill(Box(box.x, bottom, box.width, 1), rule)
         for x in columns:
             pen.write(canvas, x + 3, baseline, _words(rng, pen, 1), ink, x + columns.step - round(pen.size))
     for x in columns:

@@ -1,3 +1,6 @@
+import io
+import shutil
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -7,6 +10,7 @@ from PIL import Image
 
 from engine import CrispZoomError
 from engine.training.batches import Mixture, Sample, make_batch
+from engine.training.browser import browser_pairs
 from engine.training.data import TrainingData
 from engine.training.pairs import Pair, compressed
 from engine.training.recipes import SCREEN_MIXTURE
@@ -78,3 +82,22 @@ def test_data_that_cannot_serve_is_refused(tmp_path):
     pictures.saved(tmp_path / "icon.png", pictures.noise(8, 8))
     with pytest.raises(CrispZoomError, match="too small"):
         next(iter(TrainingData(Mixture(), [tmp_path]).batches(seed=0)))
+
+
+def test_stored_pairs_are_told_from_plain_images(tmp_path):
+    screen = pictures.noise(40, 40) // 8
+    pictures.saved(tmp_path / "a-x1.png", screen)
+    pictures.saved(tmp_path / "a-x8.png", np.full((320, 320, 3), 255, np.uint8))
+    data = TrainingData(replace(SCREEN_MIXTURE, scene_share=0), [tmp_path])
+    batch = next(iter(data.batches(seed=0)))
+    assert data.description == [f"1 pairs in {tmp_path.name}"]
+    assert batch.truths.min() == 1
+    assert batch.images.median() < 0.2
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_a_browsers_pair_lines_up(fonts):
+    [(screen, master)] = (
+        [Image.open(io.BytesIO(file)).convert("L") for file in pair] for pair in browser_pairs(Random(0), fonts, 1)
+    )
+    assert np.corrcoef(np.ravel(screen), np.ravel(master.reduce(MASTER_SCALE)))[0, 1] > 0.9

@@ -31,7 +31,7 @@ def test_a_short_run_beats_bicubic(tmp_path):
     recipe = replace(SMALL, schedule=StepSchedule(200, (0.6, 0.8, 0.9)))
     [run] = train(recipe, tmp_path / "out", validation_size=12).runs
     assert (run.steps, run.progress) == (200, 1)
-    assert run.validation["redrawn x4"] > 0.5
+    assert run.validation["scenes x4"] > 0.5
 
 
 def test_ctrl_c_saves_and_resuming_finishes_the_same_run(tmp_path, monkeypatch):

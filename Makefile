@@ -1,0 +1,51 @@
+# Each target does whatever set-up it needs. On Windows, see the README.
+
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: run test bench pictures desktop-entry
+
+run: $(VENV)/.app
+	@.ci/system-packages app
+	$(BIN)/crispzoom $(or $(ARGS),--sample)
+
+test: $(VENV)/.dev
+	@.ci/system-packages app tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest $(ARGS)
+
+# make bench [NAME=frames|stages|window|live|commands|fidelity] [SCREENS=folder]
+bench: $(VENV)/.dev
+	@.ci/system-packages app tests
+	$(BIN)/python -m tests.benchmarks $(or $(NAME),frames) $(if $(SCREENS),"$(SCREENS)") $(ARGS)
+
+pictures: $(VENV)/.app
+	@.ci/system-packages app
+	$(BIN)/python docs/pictures.py
+
+desktop-entry: $(VENV)/.app
+	install -D -m 644 assets/crispzoom.svg "$(HOME)/.local/share/icons/hicolor/scalable/apps/crispzoom.svg"
+	mkdir -p "$(HOME)/.local/share/applications"
+	sed 's|^Exec=crispzoom|Exec="$(CURDIR)/$(BIN)/crispzoom"|' assets/crispzoom.desktop \
+		> "$(HOME)/.local/share/applications/crispzoom.desktop"
+
+$(BIN)/pip:
+	@$(PYTHON) -c "import ensurepip" 2>/dev/null || .ci/system-packages venv
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.app: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing CrispZoom and its Python packages into $(VENV)"
+	$(INSTALL) .
+	@echo "Compiling the kernels for this processor"
+	$(BIN)/python -c "import engine, numpy; engine.Zoom(numpy.zeros((9, 9, 3), 'B')).render(0, 0, 2, 9, 9)"
+	@touch $@
+
+$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing CrispZoom and its development tools into $(VENV)"
+	$(INSTALL) ".[dev]"
+	@touch $@
