@@ -42,7 +42,7 @@ $(VENV)/.app: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing CrispZoom and its Python packages into $(VENV)"
 	$(INSTALL) .
 	@echo "Compiling the kernels for this processor"
-	$(BIN)/python -c "import engine, numpy; engine.Zoom(numpy.zeros((9, 9, 3), 'B')).render(0, 0, 2, 9, 9)"
+	$(BIN)/python -m engine.render.warm_up
 	@touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/pip

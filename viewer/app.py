@@ -13,8 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 import qasync  # isort: skip (it binds to whichever Qt is already imported)
 
-from engine.methods import MethodInfo
-from engine.steps import Steps
+from engine.render.warm_up import warm_up
 from viewer.cli.terminal import tell
 from viewer.engine_link import Priority
 from viewer.settings import Settings
@@ -79,21 +78,6 @@ async def _start(window: Window, opening: Opening) -> bool:
 
 
 async def _warm_up(window: Window) -> None:
-    """Load the network, and compile its kernels if this is the first run, before the user asks for them."""
-    method, device = window.state.choices.method, window.state.device
-
-    def steps() -> Steps[MethodInfo]:
-        import numpy as np
-
-        from engine import Zoom
-
-        yield 0.0
-        zoom = Zoom(pixels := np.zeros((8, 8, 3), np.uint8), method, device)
-        yield 0.5
-        if zoom.method.weights:
-            zoom.render(0, 0, 2, 16, 16)
-            zoom.update(pixels)
-        return zoom.method
-
     await asyncio.sleep(0.1)  # The first picture goes first.
-    window.status.show_device(await window.engine.run(Priority.LOADING, steps()))
+    steps = warm_up(window.state.choices.method, window.state.device)
+    window.status.show_device(await window.engine.run(Priority.LOADING, steps))

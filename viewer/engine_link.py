@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Generator, Hashable
-from enum import IntEnum
+from enum import IntEnum, auto
 from functools import partial
 from typing import Any, TypeVar
 
@@ -17,17 +17,20 @@ Reply = TypeVar("Reply")
 
 
 class Priority(IntEnum):
+    """A method that takes seconds goes after those that take milliseconds, and waits while the main view is moving."""
+
     MAIN_VIEW = 0
-    LOADING = 10
-    PANEL = 20
-    EXPORT = 30
-    REGION_SCORES = 40
-    WHOLE_SCORES = 50
+    LOADING = auto()
+    PANEL = auto()
+    SLOW_PANEL = auto()
+    EXPORT = auto()
+    REGION_SCORES = auto()
+    SLOW_REGION_SCORES = auto()
+    WHOLE_SCORES = auto()
+    SLOW_WHOLE_SCORES = auto()
 
-
-def slower_last(priority: Priority, method: str) -> int:
-    """So that the methods that take milliseconds do not wait for one that takes seconds."""
-    return priority + (method not in ("bicubic", "itsrn", "itsrn-fast"))
+    def for_method(self, method: str) -> Priority:
+        return self if method in ("bicubic", "itsrn", "itsrn-fast") else Priority[f"SLOW_{self.name}"]
 
 
 class EngineLink(QObject):
@@ -43,19 +46,20 @@ class EngineLink(QObject):
     def submit(
         self,
         lane: Hashable,
-        priority: int,
+        priority: Priority,
         steps: Generator[Reply | None, None, Any],
         on_reply: Callable[[Reply], object],
         on_error: Callable[[Exception], object],
     ) -> None:
         """Replaces the lane's job. Replies that the old one has already sent still arrive."""
-        self._thread.submit(lane, Job(steps, self._on_gui_thread(on_reply), self._on_gui_thread(on_error), priority))
+        callbacks = self._on_gui_thread(on_reply), self._on_gui_thread(on_error)
+        self._thread.submit(lane, Job(steps, *callbacks, priority, patient=priority.name.startswith("SLOW")))
 
     def cancel(self, lane: Hashable) -> None:
         self._thread.cancel(lane)
 
     async def run(
-        self, priority: int, steps: Steps[Reply], on_progress: Callable[[float], object] | None = None
+        self, priority: Priority, steps: Steps[Reply], on_progress: Callable[[float], object] | None = None
     ) -> Reply:
         """The result of `steps`. Cancelling the task cancels them."""
         future: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine.bundled import ASSETS
+from engine.errors import printable
 from engine.evaluation.reference import Reference
 from engine.geometry import Rect
 from engine.images import Pixels, read_image
@@ -41,7 +42,7 @@ class Source:
 
 
 def file_source(path: Path) -> Source:
-    return Source(read_image(path), path.name, path.absolute())
+    return Source(read_image(path), printable(path.name), path.absolute())
 
 
 def sample() -> tuple[Source, Reference]:

@@ -13,7 +13,7 @@ from engine.geometry import Rect
 from viewer.navigator import Navigator
 from viewer.source import Source
 
-_UNSAVED_KEPT = 8
+_UNSAVED_KEPT = 20
 
 
 class Kind(Enum):

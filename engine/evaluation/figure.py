@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from engine.errors import printable
+from engine.errors import CrispZoomError, printable
 from engine.evaluation.protocols import Protocol
 from engine.evaluation.reference import Reference
 from engine.evaluation.report import number
@@ -44,6 +44,8 @@ def figure(
     source: Pixels, reference: Reference, rect: Rect, methods: Sequence[str], device: str, protocol: Protocol
 ) -> Steps[Pixels]:
     """`rect` is in reference pixels. The scores are those of the box."""
+    if rect.is_empty:
+        raise CrispZoomError("the figure's box holds no pixel of the reference")
     panels = [_Panel(_enlarged(reference.pixels[rect.slices]), ("Reference", "PSNR / SSIM"))]
     notes = [f"Scores of the box at {reference.description}. Protocol {protocol.name}: {protocol.description}."]
     for done, method in enumerate(methods):

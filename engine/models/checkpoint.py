@@ -6,6 +6,7 @@ provenance. Tensors named `model.*` are the weights; `optimiser.*`, if present, 
 
 import hashlib
 import json
+import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from engine.models.itsrn import Itsrn, ItsrnConfig
 from engine.models.lnfsr import Lnfsr, LnfsrConfig
 
 FORMAT_VERSION = 1
+_LARGEST_SETTING = 2048
 
 Network = Itsrn | Lnfsr
 NetworkConfig = ItsrnConfig | LnfsrConfig
@@ -115,6 +117,8 @@ def _read_header(path: Path, metadata: dict[str, str] | None) -> dict[str, Any]:
     header: dict[str, Any] = json.loads(metadata["crispzoom"])
     if header["format"] > FORMAT_VERSION:
         raise CrispZoomError(f"{path}: checkpoint format {header['format']} needs a newer CrispZoom")
+    if any(int(number) > _LARGEST_SETTING for number in re.findall(r"(?<![.\d])\d+", json.dumps(header["config"]))):
+        raise ValueError("its configuration is impossibly large")
     return header
 
 

@@ -39,7 +39,7 @@ class Taps(NamedTuple):
 
 
 def bicubic_taps(centres: Coordinates, scale: float, size: int) -> Taps:
-    widening = max(1.0, 1 / scale)
+    centres, widening = centres.clip(0, size), max(1.0, 1 / scale)
     indices = np.floor(centres - 2 * widening + 0.5).astype(np.intp)[:, None] + np.arange(math.ceil(4 * widening))
     return Taps.of(indices, cubic((indices + 0.5 - centres[:, None]) / widening), size)
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import itertools
 import threading
+import time
 from collections.abc import Callable, Generator, Hashable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 Reply = TypeVar("Reply")
+_PAUSE_SECONDS = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,8 @@ class Job(Generic[Reply]):
     on_error: Callable[[Exception], object]
     priority: int = 0
     """Lower goes first; among equals, the earlier request."""
+    patient: bool = False
+    """Its steps are long, so it waits for a pause in the jobs of priority 0, which would otherwise wait for it."""
 
 
 class EngineThread:
@@ -28,10 +31,10 @@ class EngineThread:
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
-        self._jobs: dict[Hashable, tuple[int, int, Job[Any]]] = {}
+        self._jobs: dict[Hashable, Job[Any]] = {}
         self._cancelled: list[Job[Any]] = []
-        self._tickets = itertools.count()
         self._closing = False
+        self._pause_starts = 0.0
         self._thread = threading.Thread(target=self._work, name="crispzoom-engine")
         self._thread.start()
 
@@ -40,13 +43,15 @@ class EngineThread:
         with self._changed:
             self.cancel(lane)
             if not self._closing:
-                self._jobs[lane] = job.priority, next(self._tickets), job
+                self._jobs[lane] = job
+            if job.priority == 0:
+                self._pause_starts = time.monotonic() + _PAUSE_SECONDS
 
     def cancel(self, lane: Hashable) -> None:
         """A step that is running still finishes, and may reply."""
         with self._changed:
             if lane in self._jobs:
-                self._cancelled.append(self._jobs.pop(lane)[2])
+                self._cancelled.append(self._jobs.pop(lane))
             self._changed.notify()
 
     def close(self) -> None:
@@ -66,12 +71,17 @@ class EngineThread:
         with self._changed:
             self._changed.wait_for(lambda: self._jobs or self._cancelled or self._closing)
             cancelled, self._cancelled = self._cancelled, []
-            urgent = min(self._jobs.items(), key=lambda item: item[1], default=None)
+            hurried = self._pause_starts - time.monotonic()
+            ready = [(lane, job) for lane, job in self._jobs.items() if hurried <= 0 or not job.patient]
+            urgent = min(ready, key=lambda item: item[1].priority, default=None)
+            if not (urgent or cancelled or self._closing):
+                self._changed.wait(hurried)
+                return True
         for job in cancelled:
             job.steps.close()
-        if urgent and not self._step(urgent[1][2]):
+        if urgent and not self._step(urgent[1]):
             with self._changed:
-                if self._jobs.get(urgent[0]) == urgent[1]:
+                if self._jobs.get(urgent[0]) is urgent[1]:
                     del self._jobs[urgent[0]]
         return bool(urgent or cancelled) or not self._closing
 

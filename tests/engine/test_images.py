@@ -192,3 +192,10 @@ def test_a_kill_during_a_write_harms_nothing(tmp_path):
     assert subprocess.run([sys.executable, "-c", script, path]).returncode == 9
     assert path.read_bytes() == b"before"
     assert images_in(tmp_path) == [path]
+
+
+def test_replacing_a_file_keeps_its_link_and_its_permissions(tmp_path, page):
+    (real := tmp_path / "real.png").touch(0o600)
+    (link := tmp_path / "link.png").symlink_to(real)
+    write_image(link, page)
+    assert (link.is_symlink(), real.stat().st_mode & 0o777, read_image(real).shape) == (True, 0o600, page.shape)

@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from contextlib import contextmanager
+from threading import Event
 
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QWheelEvent
@@ -9,6 +11,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from engine import Zoom
+from viewer.engine_link import Priority
 from viewer.qt_images import pixels_of
 from viewer.source import Source
 
@@ -75,3 +78,14 @@ def fresh(window, method="itsrn-fast"):
     view, pixels = window.state.navigator.view, window.state.source.pixels
     frame = Zoom(pixels, method, "cpu").render(view.x, view.y, view.scale, view.width, view.height)
     return frame[window.canvas.image_rect().slices]
+
+
+@contextmanager
+def engine_stalled(window):
+    entered, release = Event(), Event()
+    window.engine.submit("stall", Priority.MAIN_VIEW, (entered.set() or release.wait() for _ in range(1)), bool, print)
+    entered.wait()
+    try:
+        yield
+    finally:
+        release.set()

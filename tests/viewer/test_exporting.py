@@ -1,4 +1,3 @@
-from threading import Event
 
 import numpy as np
 from PySide6.QtGui import QGuiApplication
@@ -9,7 +8,7 @@ from engine.geometry import Rect
 from engine.images import read_image
 from tests import pictures
 from tests.pictures import levels_apart
-from tests.viewer.driving import choose_file, dialog, fresh, press, settled, show, until
+from tests.viewer.driving import choose_file, dialog, engine_stalled, fresh, press, settled, show, until
 from viewer.export_dialog import ExportDialog, Extent
 from viewer.qt_images import pixels_of
 
@@ -61,10 +60,9 @@ async def test_too_large_an_export_is_refused_in_the_dialog(window, page):
 
 async def test_a_cancelled_export_leaves_no_file_and_the_window_usable(window, page, tmp_path):
     await show(window, page)
-    release, folder = Event(), tmp_path / "exports"
+    folder = tmp_path / "exports"
     folder.mkdir()
-    window.engine.submit("stall", -1, (release.wait() and None for _ in range(1)), print, print)
-    try:
+    with engine_stalled(window):
         (await ask(window, Extent.ENLARGED, 30))[0].accept()
         progress = []
         window.exporter.progressed.connect(progress.append)
@@ -72,8 +70,6 @@ async def test_a_cancelled_export_leaves_no_file_and_the_window_usable(window, p
         await until(lambda: progress)
         window.commands["cancel"].trigger()
         await until(lambda: progress[-1] is None)
-    finally:
-        release.set()
     window.commands["zoom-in"].trigger()
     await settled(window)
     assert not list(folder.iterdir())

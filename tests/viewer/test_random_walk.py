@@ -72,5 +72,5 @@ async def test_a_random_walk(window, tmp_path, pytestconfig):
 
     gc.collect()
     alive = {kind: sum(type(thing) is kind for thing in gc.get_objects()) for kind in (Zoom, Feed, Source)}
-    assert alive[Zoom] <= 12 and alive[Feed] <= 10 and alive[Source] <= 30, alive
+    assert alive[Zoom] <= 12 and alive[Feed] <= 10 and alive[Source] <= 50, alive
     assert len(QApplication.allWidgets()) < 150

@@ -1,6 +1,5 @@
 import shutil
 from pathlib import Path
-from threading import Event
 
 import numpy as np
 import pytest
@@ -13,7 +12,20 @@ from engine.geometry import Rect
 from engine.render.fused.painter import FusedPainter
 from tests import pictures
 from tests.pictures import levels_apart
-from tests.viewer.driving import choose_file, dialog, drag, drop, fresh, on_screen, press, settled, show, until, wheel
+from tests.viewer.driving import (
+    choose_file,
+    dialog,
+    drag,
+    drop,
+    engine_stalled,
+    fresh,
+    on_screen,
+    press,
+    settled,
+    show,
+    until,
+    wheel,
+)
 from viewer.qt_images import paintable_image
 from viewer.settings import Settings
 from viewer.state import State
@@ -84,15 +96,11 @@ async def test_methods_switch_without_moving_and_raw_pixels_show_while_held(wind
 
 async def test_the_window_repaints_while_the_engine_is_stalled(window, page):
     await show(window, page)
-    release = Event()
-    window.engine.submit("stall", -1, (release.wait() and None for _ in range(1)), print, print)
-    try:
+    with engine_stalled(window):
         window.state.navigator.zoom_by(1.7, (200, 100), glide=False)
         window.state.navigator.pan_by(400, 0)
         assert window.status.readiness.text() == "Sharpening…"
         assert np.abs(on_screen(window).astype(int) - fresh(window)).mean() < 8
-    finally:
-        release.set()
     await settled(window)
     assert levels_apart(on_screen(window), fresh(window)) <= 2
 

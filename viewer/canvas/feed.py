@@ -5,7 +5,7 @@ from PySide6.QtCore import QObject, Signal
 from engine.geometry import Rect
 from engine.viewport import Point, Viewport
 from viewer.canvas.pictures import Picture, PictureMaker, Request
-from viewer.engine_link import EngineLink
+from viewer.engine_link import EngineLink, Priority
 from viewer.source import Source
 from viewer.state import Kind, Layer, State
 
@@ -18,7 +18,7 @@ class Feed(QObject):
     changed = Signal()
     failed = Signal(Exception)
 
-    def __init__(self, state: State, engine: EngineLink, layer: Layer, priority: int) -> None:
+    def __init__(self, state: State, engine: EngineLink, layer: Layer, priority: Priority) -> None:
         super().__init__()
         self.layer = layer
         self.pictures: list[Picture] = []

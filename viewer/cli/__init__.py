@@ -11,6 +11,7 @@ from viewer.cli.terminal import tell
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     words = list(sys.argv[1:] if argv is None else argv)
     parser = Parser(
         prog="crispzoom",
@@ -28,6 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return int(arguments.run(arguments) or 0)
     except CrispZoomError as error:
         tell(str(error))
+    except OSError as error:
+        tell(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError:
         tell("not enough memory")
     except KeyboardInterrupt:

@@ -9,7 +9,7 @@ from engine.geometry import Rect
 from engine.viewport import Viewport
 from viewer.canvas.feed import Feed
 from viewer.canvas.painting import device_size, in_device_pixels, paint_backdrop, paint_layer
-from viewer.engine_link import EngineLink, Priority, slower_last
+from viewer.engine_link import EngineLink, Priority
 from viewer.state import Layer, State
 from viewer.widgets import ShrinkingLabel, flat_button
 
@@ -59,7 +59,7 @@ class Cell(QWidget):
     def __init__(self, state: State, engine: EngineLink, method: str) -> None:
         super().__init__()
         self.method, self._state = method, state
-        self.feed = Feed(state, engine, Layer(method), slower_last(Priority.PANEL, method))
+        self.feed = Feed(state, engine, Layer(method), Priority.PANEL.for_method(method))
         self.sample = Sample(state, self.feed)
         self.title = ShrinkingLabel("Method")
         self.timing = ShrinkingLabel("Render time", "x4, resampled to x12.3 · 12.3 ms cached", dim=True)

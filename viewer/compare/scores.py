@@ -13,7 +13,7 @@ from engine.evaluation.protocols import Protocol
 from engine.evaluation.reference import Reference
 from engine.geometry import Rect
 from engine.steps import reporting
-from viewer.engine_link import EngineLink, Priority, slower_last
+from viewer.engine_link import EngineLink, Priority
 from viewer.source import Source
 from viewer.state import State
 
@@ -68,7 +68,7 @@ class Scores(QObject):
             tally.rect = None
 
     def _submit(self, tally: Tally, rect: Rect | None) -> None:
-        priority = slower_last(Priority.REGION_SCORES if rect else Priority.WHOLE_SCORES, tally.method)
+        priority = (Priority.REGION_SCORES if rect else Priority.WHOLE_SCORES).for_method(tally.method)
         steps = _score(tally, rect, self._state.device)
         self._engine.submit(tally, priority, steps, partial(self._receive, tally, rect), partial(self._fail, tally))
 

@@ -1,7 +1,9 @@
 """The shape of an ITSRN++, and the shapes that have names."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
+
+Reweighting = Literal["sin", "tanh", "sigmoid", "softmax"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class ItsrnConfig:
     """What a dual-branch block keeps (Table III)."""
     upsampler_channels: int = 256
     mlp_channels: tuple[int, ...] = (256, 256, 256)
-    reweighting: Literal["sin", "tanh", "sigmoid", "softmax"] = "sin"
+    reweighting: Reweighting = "sin"
     """The function σ of Eq. 4 (Table II)."""
     blend: Literal["colours", "features"] = "colours"
     """Eq. 5 blends four predicted colours. Blending the features instead needs one MLP pass, not four."""
@@ -34,6 +36,12 @@ class ItsrnConfig:
     """Predict a correction to the bilinear image, and only where there is contrast: see `engine.models.gate`."""
     max_scale: float = 4.0
     """The largest scale seen in training. The scale token stops there."""
+
+    def __post_init__(self) -> None:
+        if min(self.heads, self.window) < 1 or any(s.channels % self.heads for s in self.stages if s.dual_blocks):
+            raise ValueError("the windows or the heads do not fit the channels")
+        if self.reweighting not in get_args(Reweighting):
+            raise ValueError(f"no such reweighting: {self.reweighting}")
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:

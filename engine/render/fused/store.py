@@ -14,6 +14,8 @@ from engine.render.fused.weights import Values, aligned_empty
 from engine.render.jit import kernel
 
 _BLOCKS = MAX_TILE // WINDOW
+_LEAST_TILES = 20
+"""There is always room for more source tiles than one tile of the frame can touch."""
 
 
 @dataclass
@@ -31,9 +33,9 @@ class CodeStore:
     """
 
     def __init__(self, pixel_count: int, code_width: int, dtype: np.dtype[np.generic], budget_bytes: int) -> None:
-        self._width, self._budget_bytes = code_width, budget_bytes
-        self._row_bytes = code_width * dtype.itemsize
-        self._capacity = min(pixel_count, budget_bytes // self._row_bytes)
+        self._width, self._row_bytes = code_width, code_width * dtype.itemsize
+        self._budget_bytes = max(budget_bytes, _LEAST_TILES * MAX_TILE**2 * self._row_bytes)
+        self._capacity = min(pixel_count, self._budget_bytes // self._row_bytes)
         self._can_overflow = self._capacity < pixel_count
         self._lock = threading.Lock()
         self.codes = aligned_empty((1 + self._capacity) * code_width, dtype)  # Pages are only taken as they are used.

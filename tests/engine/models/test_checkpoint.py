@@ -1,4 +1,5 @@
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +59,8 @@ def rewritten(path, header=None, weights=None):
         (lambda path: safetensors.torch.save_file({"a": torch.ones(1)}, path), "not a checkpoint written by"),
         (lambda path: rewritten(path, {"format": 2}), "newer CrispZoom"),
         (lambda path: rewritten(path, {"config": {"stages": []}}), "damaged"),
+        (lambda path: rewritten(path, {"config": asdict(TINY_PAPER) | {"heads": 3}}), "do not fit"),
+        (lambda path: rewritten(path, {"config": asdict(TINY_PAPER) | {"window": 10**9}}), "impossibly large"),
         (lambda path: rewritten(path, weights={"model.encoder.shallow.bias": torch.ones(1)}), "do not fit"),
         (lambda path: rewritten(path, weights={"model.encoder.shallow.bias": torch.full((8,), np.nan)}), "not finite"),
     ],

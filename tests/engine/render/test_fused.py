@@ -82,11 +82,11 @@ def test_the_torch_painter(shipped, pixels, half, levels):
 
 
 def test_a_full_store_changes_nothing_but_the_work(shipped):
-    network, pixels, work = FusedNetwork(shipped, bf16=False), pictures.noise(640, 384), Work()
-    view = Viewport.covering(Rect.of_array(pixels.shape), 960, 576)
-    cramped = FusedPainter(network, pixels, work, budget_bytes=30 * 2**20)
+    network, pixels, work = FusedNetwork(shipped, bf16=False), pictures.noise(896, 512), Work()
+    view = Viewport.covering(Rect.of_array(pixels.shape), 1120, 640)
+    cramped = FusedPainter(network, pixels, work, budget_bytes=0)
     assert np.array_equal(painted(cramped, view), painted(FusedPainter(network, pixels, Work()), view))
-    assert work.encoded > 640 * 384
+    assert work.encoded > 904 * 520
 
 
 @pytest.mark.skipif(os.uname().machine != "x86_64" if hasattr(os, "uname") else True, reason="compiles for x86")

@@ -1,5 +1,6 @@
 from queue import Queue
 from threading import Event
+from types import SimpleNamespace
 
 import pytest
 
@@ -57,3 +58,14 @@ def test_an_error_is_reported_and_the_next_job_runs(engine):
     error, reply = taken(log, 2)
     assert isinstance(error, ZeroDivisionError)
     assert reply == "fine"
+
+
+def test_a_patient_job_waits_for_a_pause_in_the_main_views_jobs(engine, monkeypatch):
+    log, clock = Queue(), SimpleNamespace(monotonic=lambda: 0.0)
+    monkeypatch.setattr("engine.render.thread.time", clock)
+    engine.submit("view", Job(replies("view"), log.put, log.put))
+    engine.submit("slow", Job(replies("slow"), log.put, log.put, priority=1, patient=True))
+    engine.submit("quick", Job(replies("quick"), log.put, log.put, priority=2))
+    assert taken(log, 2) == ["view", "quick"]
+    clock.monotonic = lambda: 1.0
+    assert taken(log, 1) == ["slow"]
