@@ -17,7 +17,8 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     target = path.resolve()  # A link stays a link.
     draft = target.with_name(f".{uuid.uuid4().hex[:12]}.part")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
+        if not target.parent.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("xb") as file:
                 if target.exists():

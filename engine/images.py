@@ -18,7 +18,7 @@ Pixels = NDArray[np.uint8]
 
 MAX_PIXELS = 175_000_000
 FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "BMP", "GIF", "TIFF")
-SUFFIXES = (".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".webp", ".avif", ".bmp", ".gif", ".tif", ".tiff")
+SUFFIXES = (".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".webp", ".avif", ".bmp", ".gif", ".tif", ".tiff")
 
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from engine.errors import CrispZoomError
 from engine.images import SUFFIXES, Pixels
@@ -22,7 +23,9 @@ TITLES = {
 }
 DEVICES = ("auto", "cpu", "cuda", "mps")
 
-MakePainter = Callable[[Pixels, Work], Painter]
+
+class MakePainter(Protocol):
+    def __call__(self, pixels: Pixels, work: Work) -> Painter: ...
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,7 @@ def _load(name: str, device: str, precise: bool, _version: int | None) -> Method
 
     if name in ("nearest", "bicubic"):
         painter = resample.NearestPainter if name == "nearest" else resample.BicubicPainter
-        return Method(MethodInfo(name), lambda pixels, _: painter(pixels))
+        return Method(MethodInfo(name), lambda pixels, work: painter(pixels))
     if is_result_image(name):
         from engine.render.result_image import load_result_image
 

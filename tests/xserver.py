@@ -52,9 +52,9 @@ class XServer:
         """The id of the visible window whose title matches, once there is one."""
         return until(lambda: self.xdotool("search", "--onlyvisible", "--name", title).split())[0]
 
-    def geometry(self, window):
-        fields = dict(line.split("=") for line in self.xdotool("getwindowgeometry", "--shell", window).split())
-        return tuple(int(fields[key]) for key in ("X", "Y", "WIDTH", "HEIGHT"))
+    def focus(self, title):
+        """There is no window manager to do it."""
+        self.xdotool("windowfocus", "--sync", self.window(title))
 
     def screenshot(self):
         with mss.MSS(display=self.display) as screen:

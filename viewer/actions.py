@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QToolButton, QWidget
 
 from viewer.commands import Command, Menu
 from viewer.tasks import Tasks
@@ -42,6 +42,8 @@ class Actions(dict[str, QAction]):
         for command in self._commands:
             if command.icon:
                 self[command.name].setIcon(icon(command.name))
+        if overflow := self.toolbar.findChild(QToolButton, "qt_toolbar_ext_button"):  # Qt's own is always black.
+            overflow.setIcon(icon("more"))
 
     def is_hold_key(self, key: int) -> bool:
         return any(command.held and self[command.name].shortcut() == QKeySequence(key) for command in self._commands)

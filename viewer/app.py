@@ -40,7 +40,7 @@ def run(opening: Opening, method: str, device: str) -> None:
     with qasync.QEventLoop(app) as loop:
         asyncio.set_event_loop(loop)
         state = State(device)
-        state.choose_method(method)
+        state.choose(method=method)
         window = Window(state, Settings(settings_path()))
         window.closed.connect(loop.stop)
         starting = loop.create_task(_start(window, opening))

@@ -164,7 +164,7 @@ def _compare(window: Window) -> Menu:
     state, comparer, start = window.state, window.comparer, window.compare
 
     def method(key: int, name: str) -> Command:
-        return Command(name, methods.TITLES[name], partial(state.choose_method, name), (str(key),),
+        return Command(name, methods.TITLES[name], partial(state.choose, method=name), (str(key),),
                        checked=lambda: state.choices.method == name, worded=True)
 
     def hold(name: str, text: str, key: str, layer: Layer, enabled: Callable[[], object]) -> Command:

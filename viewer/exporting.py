@@ -39,6 +39,8 @@ class Exporter(QObject):
         super().__init__(window)
         self._state, self._engine, self._tasks = state, engine, tasks
         self._canvas, self._opener, self._window = canvas, opener, window
+        self._folder: Path | None = None
+        self.under_way = False
 
     def copy_view(self) -> None:
         self._start(self.deliver(self._view_as_shown, None))
@@ -55,6 +57,7 @@ class Exporter(QObject):
     async def deliver(self, make: Callable[[], Awaitable[Pixels]], path: Path | None) -> None:
         """To `path`, or else to the clipboard."""
         cancelled = Event()
+        self.under_way = True
         self.progressed.emit(0.0)
         try:
             pixels = await make()
@@ -63,10 +66,11 @@ class Exporter(QObject):
                 await self._tasks.in_thread(write_image, path, pixels, cancelled)
             else:
                 QGuiApplication.clipboard().setImage(borrowed_image(pixels).copy())
-            self.finished.emit(f"Saved {path.name}, {size}" if path else f"Copied {size} pixels")
         finally:
             cancelled.set()
+            self.under_way = False
             self.progressed.emit(None)
+        self.finished.emit(f"Saved {path.name}, {size}" if path else f"Copied {size} pixels")
 
     async def enlarged(self, source: Source, view: Viewport) -> Pixels:
         method, device = self._state.choices.method, self._state.device
@@ -87,7 +91,7 @@ class Exporter(QObject):
     async def _ask(self) -> None:
         if (source := self._state.source) is None:
             return
-        dialog = ExportDialog(self._window, self._state, source.rect, self._canvas.image_rect())
+        dialog = ExportDialog(self._window, self._state, source.rect, self._canvas.snapshot_rect())
         if not (choice := await answer(dialog)):
             return
         extent, rect, view = dialog.chosen()
@@ -126,7 +130,11 @@ class Exporter(QObject):
 
     async def _choose_path(self, source: Source, ending: str) -> Path | None:
         stem = source.path.stem if source.path else source.name.replace(":", "-")
-        return await file_to_save(self._window, "Save the image", self._opener.folder / f"{stem}-{ending}")
+        path = await file_to_save(
+            self._window, "Save the image", self._folder or self._opener.folder, f"{stem}-{ending}.png"
+        )
+        self._folder = path.parent if path else self._folder
+        return path
 
     async def _render(self, steps: Steps[Pixels]) -> Pixels:
         return await self._engine.run(

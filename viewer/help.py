@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QMessageBox, QTextBrows
 
 from engine import __version__
 from viewer.actions import Actions
-from viewer.widgets import named, titled
+from viewer.widgets import comfortable_size, named, titled
 
 _POINTER = {
     "Wheel, pinch": "Zoom about the pointer",
@@ -44,7 +44,7 @@ def shortcut_sheet(parent: QWidget, actions: Actions) -> QDialog:
     column = QVBoxLayout(dialog)
     column.addWidget(sheet)
     column.addWidget(buttons)
-    dialog.resize(1180, 600)
+    dialog.resize(comfortable_size(parent, 1180, 600))
     return dialog
 
 

@@ -13,7 +13,7 @@ from engine.evaluation.reference import Reference
 from engine.images import SUFFIXES, check_size, decode_image, images_in
 from viewer.qt_images import pixels_of
 from viewer.settings import Settings
-from viewer.source import Source, file_source, sample
+from viewer.source import Source, file_source, file_stamp, sample
 from viewer.state import State
 from viewer.tasks import Tasks, file_to_open
 
@@ -111,7 +111,8 @@ class Opener(QObject):
         if watched := self._watcher.files() + self._watcher.directories():
             self._watcher.removePaths(watched)
         if source and source.path:
-            self._stamp = _stamp(source.path)
+            self._stamp = source.stamp
+            self._settling.start()  # It may have changed while it was one step back.
             self._watcher.addPaths([str(source.path), str(source.path.parent)])
 
     def _touched(self) -> None:
@@ -119,7 +120,7 @@ class Opener(QObject):
 
     def _reload_if_changed(self) -> None:
         old = self._state.source
-        if not (old and (path := old.path)) or (stamp := _stamp(path)) in (None, self._stamp):
+        if not (old and (path := old.path)) or (stamp := file_stamp(path)) in (None, self._stamp):
             return
         self._stamp = stamp
         self._watcher.addPath(str(path))
@@ -130,14 +131,6 @@ class Opener(QObject):
                 self._state.show(source, self._state.reference if source.rect == old.rect else None, keep_view=True)
 
         self._tasks.start(reload(), lane="reload")
-
-
-def _stamp(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size
 
 
 def _natural_order(path: Path) -> tuple[list[int | str], str]:

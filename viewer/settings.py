@@ -23,11 +23,9 @@ class Settings:
         value = self._store.value(key)
         return value if isinstance(value, QByteArray) else QByteArray()
 
-    def put(self, key: str, value: object) -> None:
-        self._store.setValue("format", FORMAT_VERSION)
-        self._store.setValue(key, value)
-
-    def sync(self) -> None:
+    def put(self, **values: object) -> None:
+        for key, value in (values | {"format": FORMAT_VERSION}).items():
+            self._store.setValue(key, value)
         self._store.sync()
 
     @property
@@ -36,4 +34,4 @@ class Settings:
         return [Path(name) for name in names if isinstance(name, str) and name] if isinstance(names, list) else []
 
     def add_recent(self, path: Path) -> None:
-        self.put("recent", list(map(str, dict.fromkeys([path, *self.recent])))[:_RECENT_KEPT])
+        self.put(recent=list(map(str, dict.fromkeys([path, *self.recent])))[:_RECENT_KEPT])

@@ -26,11 +26,16 @@ class Source:
     name: str
     path: Path | None = None
     """None for a capture or a paste, which exists nowhere else."""
+    stamp: tuple[int, int] | None = None
+    """Of the file, when it was read."""
+    reduced_from: "Source | None" = None
     plane: Plane | None = None
-    """Only for a live frame, which lies at `corner` on it and was grabbed at `time.monotonic()` `grabbed_at`."""
+    """This and the rest are for a live frame, which lies at `corner` on its plane."""
     corner: tuple[int, int] = (0, 0)
     grabbed_at: float = 0.0
-    reduced_from: "Source | None" = None
+    """By `time.monotonic()`."""
+    covered: tuple[Rect, ...] = ()
+    """The parts under our own windows, which hold the last pixels seen there."""
 
     @property
     def rect(self) -> Rect:
@@ -42,7 +47,17 @@ class Source:
 
 
 def file_source(path: Path) -> Source:
-    return Source(read_image(path), printable(path.name), path.absolute())
+    stamp = file_stamp(path)
+    return Source(read_image(path), printable(path.name), path.absolute(), stamp)
+
+
+def file_stamp(path: Path) -> tuple[int, int] | None:
+    """Changes when the file does."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
 
 
 def sample() -> tuple[Source, Reference]:

@@ -73,13 +73,23 @@ class State(QObject):
     def can_go_back(self) -> bool:
         return bool(self._earlier)
 
+    @property
+    def wipe_left(self) -> Layer:
+        """What was chosen, unless that is missing or is on the right too."""
+        candidates = (self.choices.wipe_left, Layer("bicubic"), Layer(methods.DEFAULT))
+        unusable = (Layer(self.choices.method), None if self.reference else REFERENCE)
+        return next(layer for layer in candidates if layer not in unusable)
+
     def choose(self, **changes: Any) -> None:
-        """Change some of the `Choices`."""
-        self.choices = replace(self.choices, **changes)
+        """Change some of the `Choices`. The main view's method always has a column."""
+        choices = replace(self.choices, **changes)
+        self.choices = replace(choices, columns=tuple(dict.fromkeys([*choices.columns, choices.method])))
         self.changed.emit()
 
-    def choose_method(self, method: str) -> None:
-        self.choose(method=method, columns=tuple(dict.fromkeys([*self.choices.columns, method])))
+    def add_column(self, method: str) -> None:
+        if method in self.choices.columns and self.source:
+            self.source = replace(self.source)  # Its file may have changed. As a new source, nothing cached is used.
+        self.choose(columns=(*self.choices.columns, method))
 
     def remove_column(self, method: str) -> None:
         choices = self.choices
@@ -89,10 +99,12 @@ class State(QObject):
             wipe_left=Choices.wipe_left if choices.wipe_left.method == method else choices.wipe_left,
         )
 
-    def show(self, source: Source, reference: Reference | None = None, keep_view: bool = False) -> None:
+    def show(
+        self, source: Source, reference: Reference | None = None, keep_view: bool = False, keep_last: bool = True
+    ) -> None:
         """The last image stays one step back. Behind it stay only captures and pastes, which cannot be reopened."""
         old = self.source
-        if old and not old.plane and not (old.path and old.path == source.path):
+        if keep_last and old and not old.plane and not (old.path and old.path == source.path):
             unsaved = [earlier for earlier in self._earlier if earlier[0].path is None]
             self._earlier = [*unsaved[1 - _UNSAVED_KEPT :], (old, self.reference)]
         self._replace(source, reference, keep_view)
@@ -112,8 +124,7 @@ class State(QObject):
         choices = self.choices
         if choices.held and (self.reference or choices.held != REFERENCE):
             return (choices.held,)
-        left = choices.wipe_left if self.reference or choices.wipe_left != REFERENCE else Choices.wipe_left
-        layers = (left, Layer(choices.method)) if choices.wipe else (Layer(choices.method),)
+        layers = (self.wipe_left, Layer(choices.method)) if choices.wipe else (Layer(choices.method),)
         if choices.errors and self.reference:
             return tuple(layer if layer == REFERENCE else Layer(layer.method, Kind.ERROR) for layer in layers)
         return layers
@@ -121,7 +132,7 @@ class State(QObject):
     def _replace(self, source: Source, reference: Reference | None, keep_view: bool) -> None:
         if not (keep_view and self.source and self.source.rect == source.rect):
             self.choices = replace(self.choices, selection=None)
-        if not source.continues(self.source) and not (source.path and self.source and source.path == self.source.path):
+        if self.source and not source.continues(self.source) and not (source.path and source.path == self.source.path):
             self._drop_result_images()
         self.source, self.reference = source, reference
         self.navigator.set_image(source.rect, keep_view)

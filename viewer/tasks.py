@@ -11,8 +11,10 @@ from typing import Any, TypeVar
 from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
 from engine.errors import CrispZoomError
+from engine.saving import OUTPUT_SUFFIXES
 
 Result = TypeVar("Result")
+_SAVE_FILTERS = {"PNG (*.png)": ".png", "JPEG (*.jpg *.jpeg)": ".jpg", "WebP (*.webp)": ".webp", "TIFF (*.tif)": ".tif"}
 
 
 class Tasks:
@@ -100,17 +102,14 @@ async def file_to_open(parent: QWidget, title: str, folder: Path, name_filter: s
     return Path(dialog.selectedFiles()[0]) if await answer(dialog) else None
 
 
-async def file_to_save(parent: QWidget, title: str, suggestion: Path) -> Path | None:
-    """The dialog asks before it replaces a file."""
-    filters = {
-        "PNG (*.png)": "png",
-        "JPEG (*.jpg *.jpeg)": "jpg",
-        "WebP (*.webp)": "webp",
-        "TIFF (*.tif *.tiff)": "tif",
-    }
-    dialog = QFileDialog(parent, title, str(suggestion.parent), ";;".join(filters))
+async def file_to_save(parent: QWidget, title: str, folder: Path, name: str) -> Path | None:
+    """A name without an image's suffix gets the chosen type's. No file is replaced without the dialog asking."""
+    dialog = QFileDialog(parent, title, str(folder), ";;".join(_SAVE_FILTERS))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix("png")
-    dialog.filterSelected.connect(lambda name: dialog.setDefaultSuffix(filters[name]))
-    dialog.selectFile(suggestion.name)
-    return Path(dialog.selectedFiles()[0]) if await answer(dialog) else None
+    dialog.selectFile(name)
+    if not await answer(dialog):
+        return None
+    if (path := Path(dialog.selectedFiles()[0])).suffix.lower() in OUTPUT_SUFFIXES:
+        return path
+    path = path.with_name(path.name + _SAVE_FILTERS.get(dialog.selectedNameFilter(), ".png"))
+    return await file_to_save(parent, title, path.parent, path.name) if path.exists() else path

@@ -5,7 +5,17 @@ from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QPainter, QPaintEvent, QPalette
-from PySide6.QtWidgets import QDialog, QFrame, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QPushButton,
+    QSizePolicy,
+    QToolButton,
+    QWidget,
+)
 
 Widget = TypeVar("Widget", bound=QWidget)
 _NOTICE_MS = 3500
@@ -20,6 +30,11 @@ def named(widget: Widget, name: str) -> Widget:
 def titled(dialog: QDialog, title: str) -> QDialog:
     dialog.setWindowTitle(f"{title} — CrispZoom")
     return dialog
+
+
+def comfortable_size(window: QWidget, width: int, height: int) -> QSize:
+    """No larger than leaves room on its screen for the window's frame."""
+    return QSize(width, height).boundedTo(window.screen().availableSize() * 0.9)
 
 
 def flat_button(text: str, name: str) -> QToolButton:
@@ -41,8 +56,16 @@ def plain_tip(text: str) -> str:
     return f"<p>{html.escape(text)}</p>" if text else ""
 
 
+def chooser(name: str) -> QComboBox:
+    """A click leaves the keys with the canvas, where a stray letter cannot change the choice."""
+    box = named(QComboBox(), name)
+    box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return box
+
+
 def action_button(action: QAction, text: str) -> QPushButton:
     button = QPushButton(text)
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     button.setToolTip(action.toolTip())
     button.clicked.connect(action.trigger)
     button.setEnabled(action.isEnabled())
@@ -111,6 +134,10 @@ class Banner(QFrame):
     def complain(self, text: str) -> None:
         self._timer.stop()
         self._say(text, "#a82a2a")
+
+    def withdraw_complaint(self) -> None:
+        if not self._timer.isActive():
+            self.hide()
 
     def notify(self, text: str) -> None:
         self._timer.start()

@@ -4,7 +4,7 @@ from collections.abc import Coroutine
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon, QKeyEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QStackedWidget, QWidget
 
@@ -22,12 +22,13 @@ from viewer.engine_link import EngineLink
 from viewer.exporting import Exporter
 from viewer.opening import Opener, local_file
 from viewer.settings import Settings
+from viewer.source import Source
 from viewer.state import State
 from viewer.status_bar import StatusBar, colour_text
 from viewer.tasks import Tasks, answer
 from viewer.theme import Theme
 from viewer.welcome import Welcome
-from viewer.widgets import Banner
+from viewer.widgets import Banner, comfortable_size
 
 
 class Window(QMainWindow):
@@ -36,7 +37,8 @@ class Window(QMainWindow):
     def __init__(self, state: State, settings: Settings) -> None:
         super().__init__()
         self.state, self._settings = state, settings
-        self.compact = self.panel_open = False
+        self.compact = self.panel_open = self._closing_after_export = False
+        self._source: Source | None = None
         self.theme = Theme(settings.text("theme", "system"), self)
         self._pages = QStackedWidget()
         self.banner = Banner(self._pages)
@@ -48,6 +50,7 @@ class Window(QMainWindow):
         self.capturer = Capturer(state, self.tasks, self.canvas, self)
         self.commands = Actions(self, self.canvas, commands.menus(self), self.tasks)
         self.panel = Panel(state, self.engine, self.commands)
+        self._welcome = Welcome(self.commands)
         self.status = StatusBar(state, self.canvas)
         self._arrange()
         self._connect()
@@ -88,6 +91,8 @@ class Window(QMainWindow):
     def cancel(self) -> None:
         """The first of these that there is to cancel."""
         if self.tasks.is_running(self.exporter):
+            self._closing_after_export = False
+            self.banner.hide()
             self.exporter.cancel()
         elif self.banner.isVisible():
             self.banner.hide()
@@ -123,14 +128,14 @@ class Window(QMainWindow):
         self.hide()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if self.exporter.under_way and not self._closing_after_export:
+            self._closing_after_export = True
+            self.banner.complain("CrispZoom will close when the export is done. Close it again to give the export up.")
+            event.ignore()
+            return
         if self.compact:
             self.toggle_compact()
-        choices = self.state.choices
-        remembered = {"geometry": self.saveGeometry(), "layout": self.saveState(), "panel": self.panel_open}
-        remembered |= {"theme": self.theme.name, "protocol": choices.protocol.name}
-        for key, value in (remembered | {"pixel_grid": choices.pixel_grid, "overview": choices.overview}).items():
-            self._settings.put(key, value)
-        self._settings.sync()
+        self._remember()
         self.closed.emit()
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
@@ -167,7 +172,7 @@ class Window(QMainWindow):
                 self.opener.open_data(event.mimeData(), "Dropped image")
 
     def _arrange(self) -> None:
-        self._pages.addWidget(Welcome(self.commands))
+        self._pages.addWidget(self._welcome)
         self._pages.addWidget(self.canvas)
         self._dock = QDockWidget("Comparison")
         self._dock.setObjectName("panel")
@@ -190,15 +195,15 @@ class Window(QMainWindow):
         self.canvas.failed.connect(self.tasks.report)
         self.panel.failed.connect(self.tasks.report)
         self.exporter.progressed.connect(self.status.show_progress)
-        self.exporter.finished.connect(self.banner.notify)
-        self.status.cancel_clicked.connect(self.exporter.cancel)
+        self.exporter.finished.connect(self._exported)
+        self.status.cancel_clicked.connect(self.cancel)
         self.theme.changed.connect(self.commands.paint_icons)
         self.commands.menus[commands.RECENT].aboutToShow.connect(self._list_recent)
 
     def _restore(self) -> None:
         settings = self._settings
         if not self.restoreGeometry(settings.blob("geometry")):
-            self.resize(QSize(1360, 860).boundedTo(self.screen().availableSize()))
+            self.resize(comfortable_size(self, 1360, 860))
         self.restoreState(settings.blob("layout"))
         self.panel_open = settings.flag("panel", False)
         self.state.choose(
@@ -207,19 +212,38 @@ class Window(QMainWindow):
             overview=settings.flag("overview", True),
         )
 
+    def _remember(self) -> None:
+        choices = self.state.choices
+        self._settings.put(
+            geometry=self.capturer.geometry_before_live or self.saveGeometry(),
+            layout=self.saveState(),
+            panel=self.panel_open,
+            theme=self.theme.name,
+            protocol=choices.protocol.name,
+            pixel_grid=choices.pixel_grid,
+            overview=choices.overview,
+        )
+
     def _refresh(self) -> None:
         source = self.state.source
+        if source and not source.continues(self._source):
+            self.banner.withdraw_complaint()
+        self._source = source
         # Qt reads "[*]" in a title as a placeholder, and two of them as the text.
         self.setWindowTitle(f"{source.name.replace('[*]', '[*][*]')} — CrispZoom" if source else "CrispZoom")
         self._dock.setVisible(self.panel_open and source is not None and not self.compact)
         self._wipe_chooser.setVisible(self.state.choices.wipe)
         if source and self._pages.currentWidget() is not self.canvas:
             self._pages.setCurrentWidget(self.canvas)
-            self._pages.removeWidget(welcome := self._pages.widget(0))  # type: ignore[arg-type]
-            welcome.deleteLater()  # type: ignore[union-attr]
+            self._pages.removeWidget(self._welcome)  # Or its size would be the least that the window can have.
             self.canvas.setFocus()
             self.banner.raise_()
         self.commands.refresh()
+
+    def _exported(self, message: str) -> None:
+        self.banner.notify(message)
+        if self._closing_after_export:
+            self.close()
 
     def _list_recent(self) -> None:
         menu = self.commands.menus[commands.RECENT]
@@ -227,6 +251,4 @@ class Window(QMainWindow):
         for path in self._settings.recent:
             menu.addAction(str(path).replace("&", "&&"), partial(self.opener.open_file, path))
         menu.addSeparator()
-        menu.addAction("&Clear the list", partial(self._settings.put, "recent", [])).setEnabled(
-            bool(self._settings.recent)
-        )
+        menu.addAction("&Clear the list", lambda: self._settings.put(recent=[]))

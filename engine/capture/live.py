@@ -16,6 +16,8 @@ from engine.images import Pixels, frozen
 
 _RESTING_RATE = 25
 _REST_AFTER_SECONDS = 1.0
+LAG_SECONDS = 0.3
+"""How far the screen and the toolkit may disagree about where a window is."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,10 @@ class Aim:
     """By our own windows. Showing those would make a hall of mirrors."""
     rate: float = 60
     """The most grabs a second."""
+
+    def covering(self, region: Rect) -> tuple[Rect, ...]:
+        """The covered parts of a region, from its corner."""
+        return tuple(part.within(region) for rect in self.covered if not (part := rect & region).is_empty)
 
 
 class Frame(NamedTuple):
@@ -78,29 +84,34 @@ class LiveGrabber:
 
     def _grab_until_stopped(self, screen: Screen) -> None:
         last: Frame | None = None
+        unremembered: Frame | None = None
         last_raw, due = (self.aim, b""), time.monotonic()
         while not self._stopping.wait(due - time.monotonic()):
             aim, now = self.aim, time.monotonic()
+            if unremembered and now - unremembered.grabbed_at >= LAG_SECONDS:
+                self._remember(unremembered, aim)
+                unremembered = None if unremembered is last else last
             grabbed = screen.grab(aim.monitor, aim.region)
             if (raw := (aim, grabbed.tobytes())) != last_raw:
                 last_raw, frame = raw, Frame(self._without_our_windows(rgb_of(grabbed), aim), aim, now)
                 if not (last and _same_picture(frame, last)):
                     self._offer(last := frame)
+                    unremembered = unremembered or frame
             resting = last and now - last.grabbed_at > _REST_AFTER_SECONDS
             due = max(due + 1 / (min(aim.rate, _RESTING_RATE) if resting else aim.rate), now)
 
     def _without_our_windows(self, pixels: Pixels, aim: Aim) -> Pixels:
-        """Where they are, the last pixels seen there, dimmed."""
-        if aim.monitor not in self._seen:
-            self._seen[aim.monitor] = np.full((aim.monitor.bounds.height, aim.monitor.bounds.width, 3), 128, np.uint8)
-        seen = self._seen[aim.monitor][aim.region.slices]
-        covered = [(rect & aim.region).within(aim.region).slices for rect in aim.covered]
-        for part in covered:
-            pixels[part] = seen[part]
-        seen[:] = pixels
-        for part in covered:
-            pixels[part] = seen[part] >> 1
+        for part in aim.covering(aim.region):
+            pixels[part.slices] = self._seen[aim.monitor][aim.region.slices][part.slices]
         return frozen(pixels)
+
+    def _remember(self, frame: Frame, since: Aim) -> None:
+        """Only after a while: a window of ours that was on its way in is in the frame, but is known of only since."""
+        monitor, region = frame.aim.monitor, frame.aim.region
+        seen, pixels = self._seen[monitor][region.slices], frame.pixels.copy()
+        for part in since.covering(region) if since.monitor == monitor else ():
+            pixels[part.slices] = seen[part.slices]
+        seen[:] = pixels
 
     def _offer(self, frame: Frame) -> None:
         with self._lock:
@@ -110,5 +121,10 @@ class LiveGrabber:
 
 
 def _same_picture(first: Frame, second: Frame) -> bool:
-    same_place = (first.aim.monitor, first.aim.region) == (second.aim.monitor, second.aim.region)
+    one, other = first.aim, second.aim
+    same_place = (one.monitor, one.region, one.covering(one.region)) == (
+        other.monitor,
+        other.region,
+        other.covering(other.region),
+    )
     return same_place and np.array_equal(first.pixels, second.pixels)

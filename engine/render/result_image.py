@@ -18,7 +18,7 @@ from engine.viewport import Viewport
 def load_result_image(name: str) -> Method:
     result = read_image(Path(name))
     info = MethodInfo(name, digest=hashlib.sha256(result.data).hexdigest()[:12])
-    return Method(info, lambda pixels, _: ResultPainter(Reference.matching(pixels.shape, result, name)))
+    return Method(info, lambda pixels, work: ResultPainter(Reference.matching(pixels.shape, result, name)))
 
 
 class ResultPainter(BicubicPainter):

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class Zoom:
         precise: bool = False,
     ) -> None:
         _check_pixels(pixels)
-        self._method = methods.load_method(os.fspath(method), device, precise)
+        self._method = methods.load_method(os.fspath(method), str(device), precise)
         self.work = Work()
         self._running: Generator[Tile] | None = None
         self._start(np.array(pixels, order="C"))
@@ -63,7 +64,7 @@ class Zoom:
 
     def render_steps(self, view: Viewport) -> Steps[Pixels]:
         """`render`, with progress and a way to cancel."""
-        frame, painted, covered = self.blank_frame(view), 0, self.covered(view)
+        frame, painted, covered = self._blank_frame(view), 0, self._covered(view)
         with closing(self.tiles(view)) as tiles:
             for frame_rect, pixels in tiles:
                 frame[frame_rect.slices] = pixels
@@ -71,32 +72,14 @@ class Zoom:
                 yield painted / covered.area
         return frame
 
-    def blank_frame(self, view: Viewport) -> Pixels:
-        """Zero outside the image; the view's tiles fill the rest."""
-        check_output_size(view.width, view.height)
-        frame = np.empty((view.height, view.width, self._pixels.shape[2]), np.uint8)
-        for outside in view.frame_rect.without(self.covered(view)):
-            frame[outside.slices] = 0
-        return frame
-
-    def covered(self, view: Viewport) -> Rect:
-        """The part of the frame that lies over the image."""
-        return view.frame_over(Rect.of_array(self._pixels.shape)) & view.frame_rect
-
     def tiles(self, view: Viewport, focus: Point | None = None) -> Generator[Tile]:
-        """Read-only tiles that together fill `covered(view)`: those at hand, then the rest from `focus` outward.
+        """Read-only tiles that together cover the image in view: those at hand, then the rest from `focus` outward.
 
         Stop at any time; finished work is kept. The next call to `tiles`, `render` or `update` ends this iterator.
         """
-        self.stop()
+        self._stop()
         self._running = self._tiles_on_any_device(view, focus or view.centre)
         return self._running
-
-    def stop(self) -> None:
-        """End the current iterator, and with it all work in other threads."""
-        if self._running:
-            self._running.close()
-            self._running = None
 
     def update(self, pixels: Pixels, corner: tuple[int, int] | None = None) -> None:
         """Take the next frame of the same size, or a part of it at `corner`. Only what changed is computed again."""
@@ -104,7 +87,7 @@ class Zoom:
         image, part = Rect.of_array(self._pixels.shape), Rect.of_array(pixels.shape).moved(*corner or (0, 0))
         if part != (part & image if corner else image) or pixels.shape[2] != self._pixels.shape[2]:
             raise CrispZoomError(f"a frame of shape {pixels.shape} does not fit {self._pixels.shape}; make a new Zoom")
-        self.stop()
+        self._stop()
         if self._shared:
             self._start(self._pixels.copy())
         for changed in changed_rects(self._pixels[part.slices], pixels):
@@ -122,11 +105,27 @@ class Zoom:
         self._painters: dict[bool, Painter] = {}
         self._frame: FrameCache | None = None
 
+    def _stop(self) -> None:
+        """End the current iterator, and with it all work in other threads."""
+        if self._running:
+            self._running.close()
+            self._running = None
+
+    def _blank_frame(self, view: Viewport) -> Pixels:
+        """Zero outside the image; the view's tiles fill the rest."""
+        check_output_size(view.width, view.height)
+        frame = np.empty((view.height, view.width, self._pixels.shape[2]), np.uint8)
+        for outside in view.frame_rect.without(self._covered(view)):
+            frame[outside.slices] = 0
+        return frame
+
+    def _covered(self, view: Viewport) -> Rect:
+        """The part of the frame that lies over the image."""
+        return view.frame_over(Rect.of_array(self._pixels.shape)) & view.frame_rect
+
     def _painter(self, enlarges: bool) -> Painter:
         if enlarges not in self._painters:
-            make: Callable[[Pixels], Painter] = AreaPainter
-            if enlarges:
-                make = lambda pixels: self._method.make_painter(pixels, self.work)  # noqa: E731
+            make = partial(self._method.make_painter, work=self.work) if enlarges else AreaPainter
             self._painters[enlarges] = MattePainter(self._backdrops, make) if self._backdrops else make(self._pixels)
         return self._painters[enlarges]
 
@@ -146,7 +145,7 @@ class Zoom:
         if self._frame is None or shift is None:
             self._frame, shift = FrameCache(view, painter.tile_size(view)), (0, 0)
         cache, (dx, dy) = self._frame, shift
-        covered = self.covered(view).moved(dx, dy)
+        covered = self._covered(view).moved(dx, dy)
         focus = (focus[0] + dx, focus[1] + dy)
         gaps = [(cell, cache.missing(cell, cell & covered)) for cell in cache.focus_on(covered)]
         gaps.sort(key=lambda item: (not item[1].is_empty, _distance(item[0], focus)))

@@ -48,12 +48,12 @@ class Trainer:
         self._optimiser = Optimiser(self._network, recipe.adam_rate, recipe.muon_rate)
         self._optimiser.restore(self._checkpoint.optimiser_state)
         self._bf16 = recipe.half_precision and has_fast_bf16(options.device)
-        self._run = self._current_run()
+        self.run = self._current_run()
         self._validation = data.validation(options.validation_size)
 
     def train(self) -> Checkpoint:
         """Train until the schedule ends, the time runs out, or Ctrl+C or SIGTERM comes; then save."""
-        run, options = self._run, self._options
+        run, options = self.run, self._options
         self._checkpoint.save(options.output)  # An output that cannot be written should fail now, not in an hour.
         seed = options.seed + sum(earlier.steps for earlier in self._checkpoint.runs)
         batches = DataLoader(
@@ -100,14 +100,14 @@ class Trainer:
             predicted = self._network(batch.images, batch.points, batch.scales)
         loss = ((predicted - batch.truths).square() + self._recipe.charbonnier**2 + 1e-12).sqrt().mean()
         if not loss.isfinite():
-            raise CrispZoomError(f"training diverged at step {self._run.steps}; {self._options.output} is intact")
+            raise CrispZoomError(f"training diverged at step {self.run.steps}; {self._options.output} is intact")
         self._network.zero_grad()
         loss.backward()
-        self._optimiser.step(self._recipe.schedule.rate_factor(self._run.progress, self._run.steps))
+        self._optimiser.step(self._recipe.schedule.rate_factor(self.run.progress, self.run.steps))
         return float(loss.item()) - self._recipe.charbonnier
 
     def _advance(self, minutes: float) -> None:
-        run, schedule = self._run, self._recipe.schedule
+        run, schedule = self.run, self._recipe.schedule
         run.steps += 1
         if isinstance(schedule, StepSchedule):
             run.progress = run.steps / schedule.steps
@@ -119,7 +119,7 @@ class Trainer:
         run.minutes += minutes
 
     def _validate_and_save(self) -> None:
-        run = self._run
+        run = self.run
         run.validation = self._validation.gains(self._network, self._options.device)
         self._checkpoint.optimiser_state = self._optimiser.state()
         self._checkpoint.save(self._options.output)

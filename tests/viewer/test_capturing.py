@@ -163,3 +163,24 @@ async def test_opening_an_image_ends_live(window, other, page):
 )
 def test_the_window_keeps_off_the_region_if_it_can(screens, avoided, expected):
     assert placed(Rect(100, 100, 1100, 800), screens, avoided) == expected
+
+
+async def test_under_our_window_the_picture_is_dimmed_and_the_pixels_are_not(window, other):
+    window.state.choose(method="nearest", overview=False)
+    await window.capturer.live(OTHER)
+    window.move(190, 0)
+    await until(lambda: window.state.source.covered == (Rect(150, 0, 300, 200),))
+    window.state.navigator.set_zoom(1, glide=False)
+    await settled(window)
+    assert np.array_equal(window.state.source.pixels, PAGES[0])
+    assert levels_apart(on_screen(window), np.hstack([PAGES[0][:, :150], PAGES[0][:, 150:] // 2])) <= 1
+
+
+async def test_pausing_live_does_not_push_a_paste_out_of_reach(window, other, page):
+    await show(window, page)
+    await window.capturer.live(OTHER)
+    window.capturer.freeze()
+    window.capturer.toggle_frozen()
+    await until(lambda: window.capturer.session)
+    window.commands["back"].trigger()
+    assert window.state.source.pixels is page

@@ -126,6 +126,8 @@ async def test_any_image_can_be_its_own_reference(window):
         await until(lambda: window.state.source.pixels.shape[:2] == size)  # noqa: B023
     assert np.array_equal(window.state.reference.pixels, LARGE)
     assert 10 < (await scored(window))["bicubic"].whole.psnr < 30
+    window.commands["back"].trigger()
+    assert window.state.source.pixels is LARGE
 
 
 async def test_users_methods_become_columns_and_a_bad_one_does_not(window, tmp_path):
@@ -138,6 +140,8 @@ async def test_users_methods_become_columns_and_a_bad_one_does_not(window, tmp_p
         await settled(window)
     assert "cannot correspond" in window.banner.text()
     assert [tally.whole.psnr for tally in (await scored(window)).values()][4:] == [np.inf]
+    await window.comparer.add_method(result := pictures.saved(tmp_path / "result.png", 255 - LARGE))
+    await until(lambda: (whole := window.panel.scores.tallies[str(result)].whole) and whole.psnr < 10)
     await show(window, LARGE)
     assert window.state.choices.columns[3:] == (checkpoint,)
 

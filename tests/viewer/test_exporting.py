@@ -1,7 +1,6 @@
-
 import numpy as np
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QDoubleSpinBox, QFileDialog, QLabel, QRadioButton
+from PySide6.QtWidgets import QApplication, QDoubleSpinBox, QFileDialog, QLabel, QRadioButton
 
 from engine import Zoom
 from engine.geometry import Rect
@@ -73,3 +72,26 @@ async def test_a_cancelled_export_leaves_no_file_and_the_window_usable(window, p
     window.commands["zoom-in"].trigger()
     await settled(window)
     assert not list(folder.iterdir())
+
+
+async def test_a_name_with_dots_gets_its_suffix_and_replaces_nothing_unasked(window, page, tmp_path):
+    await show(window, page)
+    await save(window, (await ask(window, Extent.SOURCE))[0], tmp_path / "Screenshot at 10.15.30")
+    (saved := tmp_path / "Screenshot at 10.15.30.png").write_bytes(saved.read_bytes()[:4] + b" mine")
+    (await ask(window, Extent.SOURCE))[0].accept()
+    choose_file(first := await dialog(QFileDialog), tmp_path / "Screenshot at 10.15.30")
+    await until(lambda: QApplication.activeModalWidget() not in (first, None))
+    QApplication.activeModalWidget().reject()
+    await settled(window)
+    assert saved.read_bytes() == b"\x89PNG mine"
+
+
+async def test_closing_waits_for_an_export(window, page, tmp_path):
+    await show(window, page)
+    with engine_stalled(window):
+        (await ask(window, Extent.ENLARGED))[0].accept()
+        choose_file(await dialog(QFileDialog), tmp_path / "out.png")
+        await until(lambda: window.exporter.under_way)
+        assert not window.close()
+    await until(window.isHidden)
+    assert read_image(tmp_path / "out.png").shape == (300, 400, 3)

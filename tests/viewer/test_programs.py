@@ -45,7 +45,7 @@ def test_the_wheel_zooms_about_the_pointer_and_the_window_closes_in_mid_render(x
     pixels = pictures.page(400, 300).copy()
     pixels[60:84, 100:124] = RED
     with crispzoom(pictures.saved(tmp_path / "a.png", pixels), QT_SCALE_FACTOR=ratio) as process:
-        x.window("a.png .* CrispZoom$")
+        x.focus("a.png .* CrispZoom$")
         u, v, width = until(lambda: red_box(x))
         x.xdotool("mousemove", round(u), round(v), "click", "--repeat", 6, "--delay", 30, 4)
         until(lambda: (box := red_box(x))[2] > 3.9 * width and box[:2] == pytest.approx((u, v), abs=4))
@@ -64,11 +64,11 @@ def test_capture_gives_exactly_the_physical_pixels(x, crispzoom, tmp_path, ratio
             x.window("Pick a region")
             until(lambda: x.screenshot()[790, 1270].tolist() == [0, 0, 0] and x.screenshot()[20, 329, 0] < 250)
             x.xdotool("mousemove", 44, 28, "mousedown", 1, "mousemove", 100, 100, "mousemove", 247, 179, "mouseup", 1)
-            x.window("Capture .* CrispZoom$")
+            x.focus("Capture .* CrispZoom$")
             x.xdotool("key", "ctrl+s")
-            x.window("Save or copy")
-            x.xdotool("key", "alt+o", "Return")
-            x.xdotool("windowfocus", "--sync", x.window("Save the image"))  # There is no window manager to do it.
+            x.focus("Save or copy")
+            x.xdotool("key", "Down", "Down", "Return")
+            x.focus("Save the image")
             x.xdotool("type", "--delay", 1, tmp_path / "saved.png")
             x.xdotool("key", "Return")
             until((tmp_path / "saved.png").exists)

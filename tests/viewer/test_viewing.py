@@ -200,6 +200,10 @@ async def test_a_file_that_changes_is_reloaded(window, page, tmp_path):
         pictures.saved(tmp_path / "draft.png", pixels).replace(path)
         await until(lambda: np.array_equal(window.state.source.pixels, pixels))  # noqa: B023
     assert not window.state.can_go_back
+    await show(window, page)
+    pictures.saved(path, page // 3)
+    window.commands["back"].trigger()
+    await until(lambda: np.array_equal(window.state.source.pixels, page // 3))
 
 
 async def test_the_overview_map_appears_when_zoomed_in_and_goes_where_it_is_clicked(window, page):

@@ -60,13 +60,21 @@ class Canvas(QWidget):
         return (x, y) if source and 0 <= x < source.rect.width and 0 <= y < source.rect.height else None
 
     def snapshot(self) -> QImage:
-        """The part of the view that lies over the image, with its alpha and without anything drawn over it."""
+        """`snapshot_rect` of the view, with its alpha and legends, but without the grid, the selection or the map."""
         view = self._state.navigator.view
         image = QImage(view.width, view.height, QImage.Format.Format_ARGB32_Premultiplied)
         image.fill(Qt.GlobalColor.transparent)
         with QPainter(image) as painter:
             self._paint_layers(painter, view)
-        return image.copy(qrect(self.image_rect()))
+            painter.scale(self.devicePixelRatio(), self.devicePixelRatio())
+            painter.setFont(self.font())
+            self._paint_legends(painter)
+        return image.copy(qrect(self.snapshot_rect()))
+
+    def snapshot_rect(self) -> Rect:
+        """What lies over the image; or everything, if it would not be understood without its legends."""
+        is_plain = self._state.layers() == (Layer(self._state.choices.method),)
+        return self.image_rect() if is_plain else self._state.navigator.view.frame_rect
 
     def image_rect(self) -> Rect:
         source, view = self._state.source, self._state.navigator.view
@@ -90,16 +98,19 @@ class Canvas(QWidget):
                     overlays.paint_pixel_grid(painter, view, source.rect)
                 if choices.selection:
                     overlays.paint_selection(painter, view, choices.selection)
-            layers = self._state.layers()
-            if len(layers) == 2:
-                overlays.paint_wipe(
-                    painter, choices.wipe_share * self.width(), self.height(), (layers[0].title, layers[1].title)
-                )
-            elif layers[0] == choices.held:
-                overlays.paint_label(painter, layers[0].title, QPointF(12, 12))
-            if any(layer.kind is Kind.ERROR for layer in layers):
-                overlays.paint_colour_scale(painter, self.height(), "luma" if choices.protocol.luma else "RGB")
+            self._paint_legends(painter)
         self.painted.emit()
+
+    def _paint_legends(self, painter: QPainter) -> None:
+        layers, choices = self._state.layers(), self._state.choices
+        if len(layers) == 2:
+            overlays.paint_wipe(
+                painter, choices.wipe_share * self.width(), self.height(), (layers[0].title, layers[1].title)
+            )
+        elif layers[0] == choices.held:
+            overlays.paint_label(painter, layers[0].title, QPointF(12, 12))
+        if any(layer.kind is Kind.ERROR for layer in layers):
+            overlays.paint_colour_scale(painter, self.height(), "luma" if choices.protocol.luma else "RGB")
 
     def _paint_layers(self, painter: QPainter, view: Viewport) -> None:
         cuts = [0, *[round(self._state.choices.wipe_share * view.width)] * (len(self.shown) - 1), view.width]

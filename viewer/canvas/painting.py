@@ -76,7 +76,17 @@ def paint_layer(painter: QPainter, feed: Feed, view: Viewport, frame_rect: Rect)
         if kind is not Kind.ERROR:
             pixels, own_view = (reference.pixels, reference.own_view(view)) if reference else (source.pixels, view)
             _paint_plain(painter, pixels, own_view, rect_of(bounds), blocky)
+    _dim_covered(painter, source, view, frame_rect)
     painter.restore()
+
+
+def _dim_covered(painter: QPainter, source: Source, view: Viewport, frame_rect: Rect) -> None:
+    """What a live frame has from memory, since our own windows are in the way."""
+    covered = QRegion()
+    for rect in source.covered:
+        covered = covered.united(qrect(view.frame_over(rect) & frame_rect))
+    painter.setClipRegion(covered)
+    painter.fillRect(covered.boundingRect(), QColor(0, 0, 0, 128))
 
 
 def _place(picture: Picture, source: Source, view: Viewport) -> tuple[QRegion, QRectF]:

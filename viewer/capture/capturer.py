@@ -6,7 +6,7 @@ from collections.abc import Coroutine
 from functools import cached_property
 from typing import Any
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QByteArray, QObject, QTimer, Signal
 from PySide6.QtGui import QCursor, QGuiApplication
 from PySide6.QtWidgets import QWidget
 
@@ -40,6 +40,8 @@ class Capturer(QObject):
         self.rate: float = RATES[-1]
         self.session: LiveSession | None = None
         self.meter = Meter()
+        self.geometry_before_live: QByteArray | None = None
+        """The size that live gives the window is not the one to remember."""
         self._state, self._tasks, self._canvas, self._window = state, tasks, canvas, window
         self._frozen: tuple[Source, Rect, bool] | None = None
         """The still that live ended on, with the desktop region and whether it followed the pointer."""
@@ -88,6 +90,7 @@ class Capturer(QObject):
                 return False
             first = next(still for still in stills if still.monitor == aim.monitor).pixels[aim.region.slices]
             if not keep_view:
+                self.geometry_before_live = self.geometry_before_live or self._window.saveGeometry()
                 make_room(self._window, self._canvas, aim, zoom, may_move=placed and not follow)
             self._window.show()
             self._window.activateWindow()

@@ -10,14 +10,12 @@ from typing import NamedTuple, Protocol
 from PySide6.QtGui import QGuiApplication, QScreen
 from PySide6.QtWidgets import QWidget
 
+from engine.capture.live import LAG_SECONDS
 from engine.capture.monitors import Monitor
 from engine.capture.screen import MssScreen, Screen
 from engine.images import Pixels
 from viewer.qt_images import rect_of
 from viewer.tasks import Tasks
-
-FADE_SECONDS = 0.3
-"""How long a compositor may still show a window that has been hidden or moved."""
 
 
 class Still(NamedTuple):
@@ -54,7 +52,7 @@ def find_desktop(tasks: Tasks) -> Desktop:
 async def step_aside(window: QWidget, delay: float = 0) -> None:
     was_visible = window.isVisible()
     window.hide()
-    await asyncio.sleep(max(delay, FADE_SECONDS * was_visible))
+    await asyncio.sleep(max(delay, LAG_SECONDS * was_visible))
 
 
 class OpenDesktop:

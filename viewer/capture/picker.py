@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QColor, QGuiApplication, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QCloseEvent, QColor, QCursor, QGuiApplication, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from engine.geometry import Rect
@@ -45,6 +45,8 @@ class Overlay(QWidget):
         self._still, self._bounds, self._image = still, still.monitor.bounds, paintable_image(still.pixels)
         self._anchor: tuple[int, int] | None = None
         self._pointer = self._corner = (self._bounds.width // 2, self._bounds.height // 2)
+        if not (pointer := QCursor.pos()).isNull() and still.screen.geometry().contains(pointer):
+            self._pointer = self._corner = still.monitor.to_own((pointer.x(), pointer.y()))
         self._nudge = (0, 0)
         self.setWindowTitle("Pick a region — CrispZoom")
         self.setAccessibleName("Frozen screen")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
@@ -18,7 +19,8 @@ _SMALLEST = Rect.of_size(320, 240)
 
 def make_room(window: QWidget, canvas: QWidget, aim: Aim, zoom: float | None, may_move: bool) -> None:
     """With a `zoom`, the canvas gets the region's size times that. If it may move, the window keeps off the region."""
-    wanted = rect_of(window.geometry())
+    wanted = rect_of(window.normalGeometry() if window.windowState() else window.geometry())
+    window.setWindowState(Qt.WindowState.WindowNoState)
     if zoom and (layout := window.layout()):
         layout.activate()
         around, factor = window.size() - (canvas.parentWidget() or canvas).size(), zoom / window.devicePixelRatio()

@@ -8,13 +8,13 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QCursor, QGuiApplication
 from PySide6.QtWidgets import QApplication
 
-from engine.capture.live import Aim, Frame, LiveGrabber
+from engine.capture.live import LAG_SECONDS, Aim, Frame, LiveGrabber
 from engine.capture.monitors import Monitor
 from engine.capture.screen import Screen
 from engine.errors import CrispZoomError
 from engine.geometry import Rect
 from engine.images import Pixels
-from viewer.capture.desktop import FADE_SECONDS, Still
+from viewer.capture.desktop import Still
 from viewer.capture.outline import Outline
 from viewer.qt_images import rect_of
 from viewer.source import Plane, Source
@@ -116,7 +116,7 @@ class LiveSession(QObject):
         for window in QApplication.topLevelWidgets() if self._placed else ():
             if window.isVisible() and not window.isMinimized() and window is not self._outline:
                 self._lately_covered[rect_of(window.frameGeometry())] = now
-        self._lately_covered = {rect: when for rect, when in self._lately_covered.items() if now - when < FADE_SECONDS}
+        self._lately_covered = {rect: when for rect, when in self._lately_covered.items() if now - when < LAG_SECONDS}
         return tuple(map(monitor.own_around, self._lately_covered))
 
     def _show_frame(self) -> None:
@@ -124,8 +124,11 @@ class LiveSession(QObject):
             self._show(frame, keep_view=True)
 
     def _show(self, frame: Frame, keep_view: bool) -> None:
-        plane, corner = self._planes[frame.aim.monitor], frame.aim.region[:2]
-        self._state.show(Source(frame.pixels, "Live", None, plane, corner, frame.grabbed_at), keep_view=keep_view)
+        pixels, aim, grabbed_at = frame
+        plane, covered = self._planes[aim.monitor], aim.covering(aim.region)
+        source = Source(pixels, "Live", plane=plane, corner=aim.region[:2], grabbed_at=grabbed_at, covered=covered)
+        # Resuming says that the frozen frame was only a pause, so it is not kept to go back to.
+        self._state.show(source, keep_view=keep_view, keep_last=not keep_view)
 
 
 def _layout() -> list[tuple[Rect, float]]:

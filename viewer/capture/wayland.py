@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
+from engine.capture.live import LAG_SECONDS
 from engine.capture.monitors import Monitor
 from engine.capture.screen import Screen
 from engine.errors import CrispZoomError
 from engine.geometry import Rect
 from engine.images import Pixels
 from viewer.capture import portal
-from viewer.capture.desktop import FADE_SECONDS, Still, step_aside
+from viewer.capture.desktop import Still, step_aside
 from viewer.tasks import Tasks
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class WaylandDesktop:
         try:
             if not self._permitted:  # GNOME puts its question only on behalf of the focused window.
                 window.show()
-                await asyncio.sleep(FADE_SECONDS)
+                await asyncio.sleep(LAG_SECONDS)
                 await portal.screenshot(self._tasks)
                 self._permitted = True
         except portal.NoPortalError:  # A bare sway can share the screen, but has nothing to ask for a screenshot with.

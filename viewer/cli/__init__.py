@@ -1,7 +1,9 @@
 """The `crispzoom` command. Each subcommand imports what it needs only when it runs, so `--help` is instant."""
 
+import difflib
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from engine import __version__
 from engine.errors import CrispZoomError
@@ -23,6 +25,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     for module in (windows, upscale, comparing, training):
         module.add_commands(commands.add_parser)
     if not words or words[0] not in (*commands.choices, "-h", "--help", "--version"):
+        if words and not Path(words[0]).suffix and not Path(words[0]).exists():
+            for command in difflib.get_close_matches(words[0], commands.choices, n=1):
+                parser.error(f"no such file or command: {words[0]}; did you mean {command}?")
         words.insert(0, "view")
     arguments = parser.parse_args(words)
     try:

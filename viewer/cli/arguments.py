@@ -37,14 +37,14 @@ class Parser(argparse.ArgumentParser):
 
 def scale(text: str) -> float:
     try:
-        check_scale(value := float(text))
+        check_scale(value := float(text.removeprefix("x")))
     except CrispZoomError as error:
         raise argparse.ArgumentTypeError(str(error)) from error
     return value
 
 
 def zoom(text: str) -> float:
-    if not 0.001 <= (value := float(text)) <= MAX_ZOOM:
+    if not 0.001 <= (value := float(text.removeprefix("x"))) <= MAX_ZOOM:
         raise argparse.ArgumentTypeError(f"must be from 0.001 to {MAX_ZOOM:g}, not {text}")
     return value
 

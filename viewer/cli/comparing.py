@@ -56,6 +56,8 @@ def _compare(options: Namespace) -> None:
     reference = Reference.matching(source.shape, read_image(options.reference), str(options.reference), options.scale)
     if reference.pixels.shape[:2] != reference.original.shape[:2]:
         tell(f"{options.reference}: {reference.description}")
+    if options.region and not options.figure:
+        raise CrispZoomError("--region places the figure's box, and needs --figure; scores are of the whole image")
     if options.figure:
         check_output(options.figure)
         check_free(options.figure, options.force, inputs=[options.image, options.reference, *map(Path, names)])

@@ -9,6 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from random import Random
 
+from engine.bundled import WEIGHTS
 from engine.errors import CrispZoomError
 from engine.files import atomic_write
 from viewer.cli import arguments
@@ -37,7 +38,7 @@ def add_commands(add: arguments.AddCommand) -> None:
     scenes.set_defaults(run=_scenes)
 
     weights = add("weights", help="describe a checkpoint, or write a compact copy of it")
-    weights.add_argument("checkpoint", type=Path, metavar="FILE")
+    weights.add_argument("checkpoint", type=Path, metavar="FILE", help="or a shipped one's name, such as itsrn-fast")
     weights.add_argument("-o", "--output", type=Path, metavar="FILE", help="write it in fp16, without optimiser state")
     weights.set_defaults(run=_weights)
 
@@ -64,9 +65,12 @@ def _train(options: Namespace) -> None:
     if workers is None:
         workers = 0 if device == CPU else min(12, (os.cpu_count() or 2) - 1)
     data = TrainingData(recipe.mixture, options.data, options.fonts)
-    print(f"Training {recipe.name} on {device.type} with {' and '.join(data.description)}", flush=True)
     settings = TrainingOptions(options.output, device, options.minutes, options.resume, options.seed, workers)
-    run = Trainer(recipe, data, settings).train().runs[-1]
+    trainer = Trainer(recipe, data, settings)
+    run = trainer.run
+    budget = f" for {run.budget_minutes - run.minutes:.3g} minutes" if run.budget_minutes else ""
+    print(f"Training {recipe.name} on {device.type}{budget} with {', '.join(data.description)}", flush=True)
+    trainer.train()
     print(f"Saved {options.output}" + ("" if run.progress >= 1 else f"; go on with --resume {options.output}"))
 
 
@@ -90,7 +94,10 @@ def _scenes(options: Namespace) -> None:
 def _weights(options: Namespace) -> None:
     from engine.models.checkpoint import Checkpoint
 
-    checkpoint = Checkpoint.load(options.checkpoint)
+    shipped = WEIGHTS / f"{options.checkpoint.name}.safetensors"
+    checkpoint = Checkpoint.load(
+        shipped if shipped.exists() and not options.checkpoint.exists() else options.checkpoint
+    )
     if options.output:
         check_free(options.output, options.force)
         checkpoint.save(options.output, compact=True)

@@ -10,7 +10,7 @@ from engine import methods
 from engine.errors import CrispZoomError
 from engine.geometry import Rect
 from engine.images import Pixels, images_in, read_image
-from engine.saving import check_output, write_image
+from engine.saving import OUTPUT_SUFFIXES, check_output, write_image
 from engine.steps import Steps, finish
 from engine.viewport import Viewport
 from viewer.cli import arguments
@@ -92,7 +92,7 @@ def _plan(inputs: list[Path], output_text: str) -> dict[Path, Path]:
             raise CrispZoomError(f"{path}: no images in this folder")
         sources += found
     if len(inputs) > 1 or inputs[0].is_dir() or output.is_dir() or output_text.endswith(("/", "\\")):
-        if output.exists() and not output.is_dir():
+        if not output.is_dir() and (output.exists() or output.suffix.lower() in OUTPUT_SUFFIXES):
             raise CrispZoomError(f"{output}: must be a folder, since there are several inputs")
         outputs = {source: output / name for source, name in _distinct_names(sources).items()}
     else:

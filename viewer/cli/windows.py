@@ -95,4 +95,5 @@ def _run(opening: Opening, options: Namespace) -> None:
     methods.check_method(options.method)
     from viewer import app
 
-    app.run(opening, options.method, options.device)
+    method = options.method if options.method in methods.TITLES else str(Path(options.method).absolute())
+    app.run(opening, method, options.device)

@@ -99,11 +99,11 @@ class Cell(QWidget):
         return spot(self._state.navigator.goal, *device_size(self.sample))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._state.choose_method(self.method)
+        self._state.choose(method=self.method)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self._state.choose_method(self.method)
+            self._state.choose(method=self.method)
         else:
             super().keyPressEvent(event)
 

@@ -65,7 +65,7 @@ class Comparer:
         )
         if self._state.source is source:
             name = f"{original.name} reduced by {factor:g}" + (f", JPEG {jpeg_quality}" if jpeg_quality else "")
-            self._state.show(Source(pixels, name, reduced_from=original), reference)
+            self._state.show(Source(pixels, name, reduced_from=original), reference, keep_last=source is original)
 
     async def add_method(self, path: Path | None = None) -> None:
         """It is tried on the image first, so that a file that cannot work never becomes a column."""
@@ -84,7 +84,7 @@ class Comparer:
 
         await self._engine.run(Priority.LOADING, trial())
         if self._state.source is source or not methods.is_result_image(name):
-            self._state.choose(columns=tuple(dict.fromkeys([*self._state.choices.columns, name])))
+            self._state.add_column(name)
 
     def _still(self) -> Source:
         if (source := self._state.source) is None or source.plane:

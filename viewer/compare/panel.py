@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QMenu, QPushButton, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QPushButton, QScrollArea, QVBoxLayout, QWidget
 
 from engine.evaluation.protocols import PROTOCOLS
 from engine.evaluation.report import number
@@ -13,7 +13,7 @@ from viewer.compare.cell import Cell
 from viewer.compare.scores import Scores
 from viewer.engine_link import EngineLink
 from viewer.state import State
-from viewer.widgets import action_button, named, plain_label
+from viewer.widgets import action_button, chooser, plain_label
 
 _HINT = "Scores need a reference. Drop a larger copy of this image here, or choose Reference, Use this image."
 _LIVE_HINT = "Scores need a reference. Freeze with Space, then choose Reference, Use this image."
@@ -28,14 +28,15 @@ class Panel(QWidget):
         self.cells: dict[str, Cell] = {}
         self.scores = Scores(state, engine, self)
         self.note = plain_label(name="Reference", wrap=True)
-        self._protocol = named(QComboBox(), "Protocol")
+        self._protocol = chooser("Protocol")
         for index, protocol in enumerate(PROTOCOLS.values()):
-            self._protocol.addItem(protocol.name)
+            self._protocol.addItem(f"Protocol: {protocol.name}", protocol.name)
             self._protocol.setItemData(index, protocol.description, Qt.ItemDataRole.ToolTipRole)
-        self._protocol.textActivated.connect(lambda name: state.choose(protocol=PROTOCOLS[name]))
+        self._protocol.activated.connect(lambda: state.choose(protocol=PROTOCOLS[self._protocol.currentData()]))
         references, menu = QPushButton("Reference"), QMenu(self)
         menu.addActions([actions[name] for name in ("reference", "reduce", "reference-scale", "reference-clear")])
         references.setMenu(menu)
+        references.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         controls = QHBoxLayout()
         for widget in (references, action_button(actions["add-method"], "Add method…"), self._protocol):
             controls.addWidget(widget)
@@ -83,8 +84,8 @@ class Panel(QWidget):
     def _ask(self) -> None:
         state, reference = self._state, self._state.reference
         self._keep_cells(state.choices.columns if state.source else ())
-        self._protocol.setCurrentText(state.choices.protocol.name)
-        self._protocol.setToolTip(f"Protocol: {state.choices.protocol.description}")
+        self._protocol.setCurrentIndex(self._protocol.findData(state.choices.protocol.name))
+        self._protocol.setToolTip(state.choices.protocol.description)
         hint = _LIVE_HINT if state.source and state.source.plane else _HINT
         self.note.setText(f"Against {reference.name}, {reference.description}" if reference else hint)
         for cell in self.cells.values():
@@ -121,7 +122,9 @@ class Panel(QWidget):
                 if score:
                     baseline = scores.get("bicubic") if method != "bicubic" else None
                     gain = f" ({number(score.gain_over(baseline.psnr), '+.2f')})" if baseline else ""
-                    numbers = f"{number(score.psnr, '.2f')} dB{gain} · SSIM {number(score.ssim, '.4f')}"
+                    numbers = f"{number(score.psnr, '.2f')} dB{gain}" + f" · SSIM {score.ssim:.4f}" * bool(
+                        score.windows
+                    )
                     label.setText(f"{heading}: {numbers}{' · best' if is_best else ''}")
                 elif tally := tallies.get(method):
                     progress = f" {tally.progress:.0%}" if part == "whole" else ""

@@ -1,9 +1,9 @@
 """The two boxes that choose what is left and right of the wipe."""
 
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from viewer.state import RAW, REFERENCE, Layer, State
-from viewer.widgets import named, plain_label
+from viewer.widgets import chooser, plain_label
 
 
 class WipeChooser(QWidget):
@@ -13,12 +13,12 @@ class WipeChooser(QWidget):
         super().__init__()
         self._state = state
         self._left, self._right = (
-            named(QComboBox(), "Left of the wipe"),
-            named(QComboBox(), "Right of the wipe"),
+            chooser("Left of the wipe"),
+            chooser("Right of the wipe"),
         )
         self._layers: list[Layer] = []
         self._left.activated.connect(lambda index: state.choose(wipe_left=self._layers[index]))
-        self._right.activated.connect(lambda index: state.choose_method(state.choices.columns[index]))
+        self._right.activated.connect(lambda index: state.choose(method=state.choices.columns[index]))
         row = QHBoxLayout(self)
         row.setContentsMargins(6, 0, 6, 0)
         for widget in (self._left, plain_label("against"), self._right):
@@ -34,5 +34,5 @@ class WipeChooser(QWidget):
             for box, items in ((self._left, layers), (self._right, methods)):
                 box.clear()
                 box.addItems([layer.title for layer in items])
-        self._left.setCurrentIndex(layers.index(choices.wipe_left) if choices.wipe_left in layers else 0)
+        self._left.setCurrentIndex(layers.index(self._state.wipe_left))
         self._right.setCurrentIndex(choices.columns.index(choices.method))

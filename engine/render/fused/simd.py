@@ -15,7 +15,8 @@ from numba.extending import intrinsic, models, register_model
 LANES = 16
 
 _CPU_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
-HAS_BF16 = "+avx512bf16" in _CPU_FEATURES
+HAS_BF16 = "+avx512bf16" in _CPU_FEATURES and "+amx-bf16" not in _CPU_FEATURES
+"""Twice as fast as fp32 on AMD. The Xeons that have AMX run the same instruction at half the speed of fp32."""
 ROWS = 12 if "+avx512f" in _CPU_FEATURES else 6
 """How many vectors a matrix product accumulates at once: as many as leave the processor a few spare registers."""
 

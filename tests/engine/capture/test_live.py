@@ -80,10 +80,14 @@ def test_late_frames_are_dropped_and_a_still_screen_sends_none(watching):
     assert grabber.take() is None
 
 
-def test_under_our_window_are_the_last_pixels_seen_there_dimmed(watching):
+@pytest.mark.parametrize(("lag", "remembered"), [(0, 200), (1000, 60)])
+def test_under_our_window_are_the_last_pixels_seen_before_it_could_have_been_there(
+    watching, monkeypatch, lag, remembered
+):
+    monkeypatch.setattr("engine.capture.live.LAG_SECONDS", lag)
     screen, grabber, _ = watching
     screen.play(200)
-    assert grabber.take().pixels[0, [14, 15], 0].tolist() == [200, 30]
+    assert grabber.take().pixels[0, [14, 15], 0].tolist() == [200, 60]
     grabber.aim = Aim(MONITOR, Rect(0, 0, 20, 10), (Rect(10, 0, 40, 30),), 1000)
     screen.play(200, 90)
-    assert grabber.take().pixels[0, [9, 10, 15], 0].tolist() == [90, 100, 30]
+    assert grabber.take().pixels[0, [9, 10, 15], 0].tolist() == [90, remembered, 60]
