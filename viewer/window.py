@@ -79,8 +79,8 @@ class Window(QMainWindow):
         self.compact = not self.compact
         for bar in (self.menuBar(), self.commands.toolbar, self.status):
             bar.setVisible(not self.compact)
-        if handle := self.windowHandle():  # The widget's own flags would close the window and make another.
-            handle.setFlag(Qt.WindowType.WindowStaysOnTopHint, self.compact)
+        self.winId()  # Makes the native window. The widget's own flags would close that and make another.
+        self.windowHandle().setFlag(Qt.WindowType.WindowStaysOnTopHint, self.compact)
         if self.compact:
             self.banner.notify("T or a right click brings the controls back.")
         self._refresh()

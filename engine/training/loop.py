@@ -20,6 +20,8 @@ from engine.training.data import TrainingData
 from engine.training.optimiser import Optimiser
 from engine.training.recipes import Recipe, StepSchedule
 
+_INTERRUPTS = (signal.SIGINT, signal.SIGTERM)
+
 
 @dataclass(frozen=True)
 class TrainingOptions:
@@ -131,7 +133,7 @@ class Trainer:
 def _stop_requests() -> Iterator[threading.Event]:
     """Turns Ctrl+C and SIGTERM into a flag, so that a step or a save is never cut short."""
     stop = threading.Event()
-    before = {number: signal.signal(number, lambda *_: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)}
+    before = {number: signal.signal(number, lambda *_: stop.set()) for number in _INTERRUPTS}
     try:
         yield stop
     finally:
@@ -140,4 +142,6 @@ def _stop_requests() -> Iterator[threading.Event]:
 
 
 def _ignore_interrupts(_worker: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    """They go to the whole process group, and a loader that died of one would keep the loop from saving."""
+    for number in _INTERRUPTS:
+        signal.signal(number, signal.SIG_IGN)

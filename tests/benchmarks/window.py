@@ -5,8 +5,9 @@ from contextlib import closing
 
 import numpy as np
 
+from engine import Zoom
 from tests import pictures
-from tests.benchmarks.common import screenshot, table
+from tests.benchmarks.common import busiest_corner, screenshot, seconds, table
 from tests.benchmarks.probe import probed
 from tests.xserver import XServer, until
 
@@ -41,8 +42,8 @@ def exploring_rows(name, x, probe):
             "{:.1f} / {:.1f} ms".format(*np.percentile(spans, [50, 95]) * 1e3),
         )
     until(lambda: probe.paints()[-1].final)
-    time.sleep(1)
-    yield f"{name}: processor use at rest", f"{probe.busy_share(5):.1%}"
+    time.sleep(2)
+    yield f"{name}: processor use at rest", f"{probe.busy_share(3):.1%}"
     yield f"{name}: peak memory", f"{probe.megabytes('VmHWM'):.0f} MB"
 
 
@@ -52,11 +53,33 @@ def rows(options, x):
         with probed(x, options.scratch, path, "--zoom", 4, *method, XDG_CACHE_HOME=options.scratch) as probe:
             yield from launch_rows(name, probe)
             time.sleep(3)  # For the kernels that are compiled after the first picture.
-    for name, size in (("4K screenshot", (3840, 2160)), ("100 megapixels", (12_500, 8000))):
+    for name, size in (
+        ("4K screenshot", (3840, 2160)),
+        ("4K, side panel open", (3840, 2160)),
+        ("100 megapixels", (12_500, 8000)),
+    ):
         large = pictures.saved(options.scratch / "large.bmp", screenshot(path, size)[: size[1], : size[0]])
         with probed(x, options.scratch, large, "--zoom", 4, *method) as probe:
             until(lambda: any(paint.final for paint in probe.paints()))
+            if "panel" in name:
+                x.focus("CrispZoom$")
+                x.xdotool("key", "p")
             yield from exploring_rows(name, x, probe)
+    yield from panel_rows(options)
+
+
+def panel_rows(options):
+    """A cell of the side panel in a 1080p window is about 380x200."""
+    for scale in (1.25, 2, 4):
+        times = []
+        for path in options.screens[:: max(1, len(options.screens) // 4)]:
+            pixels = screenshot(path, (304, 160))
+            corner = busiest_corner(pixels, round(380 / scale), round(200 / scale))
+            times.append(seconds(Zoom(pixels, "lnfsr").render, *corner, scale, 380, 200))
+        yield (
+            f"LNFSR, a cell of the panel at x{scale}, median / slowest",
+            f"{np.median(times):.2f} / {max(times):.2f} s",
+        )
 
 
 def run(options):

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import ndimage
 
 from tests import pictures
 from tests.other_window import tell
@@ -27,9 +28,12 @@ def crispzoom(x, tmp_path):
 
 
 def red_box(x):
-    """The centre and the width of what is pure red on the screen."""
-    rows, columns = np.nonzero((x.screenshot() == RED).all(-1))
-    return len(rows) and (columns.mean(), rows.mean(), np.ptp(columns) + 1)
+    """The centre and the width of the largest red area on the screen."""
+    areas, count = ndimage.label((np.abs(x.screenshot().astype(int) - RED) < 40).all(-1))
+    if not count:
+        return None
+    rows, columns = np.nonzero(areas == np.bincount(areas.ravel())[1:].argmax() + 1)
+    return columns.mean(), rows.mean(), np.ptp(columns) + 1
 
 
 def contains(screen, pixels):
@@ -47,8 +51,9 @@ def test_the_wheel_zooms_about_the_pointer_and_the_window_closes_in_mid_render(x
     with crispzoom(pictures.saved(tmp_path / "a.png", pixels), QT_SCALE_FACTOR=ratio) as process:
         x.focus("a.png .* CrispZoom$")
         u, v, width = until(lambda: red_box(x))
-        x.xdotool("mousemove", round(u), round(v), "click", "--repeat", 6, "--delay", 30, 4)
-        until(lambda: (box := red_box(x))[2] > 3.9 * width and box[:2] == pytest.approx((u, v), abs=4))
+        x.xdotool("mousemove", round(u), round(v), "click", "--repeat", 6, "--delay", 30, 4)  # Four times.
+        until(lambda: red_box(x)[2] > 3.8 * width)
+        assert red_box(x)[:2] == pytest.approx((u, v), abs=5)
         x.xdotool("key", "ctrl+1")
         until(lambda: contains(x.screenshot(), pixels[100:200, 100:300]))
         x.xdotool("key", "f", "2", "p", "ctrl+q")

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, Qt
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt
+from PySide6.QtGui import QGuiApplication, QNativeGestureEvent, QPointingDevice
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QDialog, QFileDialog, QLabel
 
@@ -253,3 +253,14 @@ async def test_settings_of_format_1_are_read_and_kept(window, tmp_path):
             other.close()
             await other.shut_down()
             other.deleteLater()
+
+
+async def test_a_pinch_zooms_about_the_fingers(window, page):
+    await show(window, page)
+    before, at = window.state.navigator.view, QPointF(200, 100)
+    kind, device = Qt.NativeGestureType.ZoomNativeGesture, QPointingDevice.primaryPointingDevice()
+    QGuiApplication.sendEvent(window.canvas, QNativeGestureEvent(kind, device, 2, at, at, at, 0.5, QPointF()))
+    after = window.state.navigator.view
+    assert (after.scale, *after.to_source((200, 100))) == pytest.approx(
+        (1.5 * before.scale, *before.to_source((200, 100)))
+    )

@@ -34,6 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return int(arguments.run(arguments) or 0)
     except CrispZoomError as error:
         tell(str(error))
+    except BrokenPipeError:
+        pass  # Whoever was reading has had enough.
     except OSError as error:
         tell(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError:

@@ -1,5 +1,6 @@
 """How commands talk to the user: one-line messages and a progress bar, both on stderr."""
 
+import functools
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,6 +13,13 @@ from engine.errors import CrispZoomError, printable
 
 def tell(message: str) -> None:
     tqdm.write(f"crispzoom: {printable(message)}", file=sys.stderr)
+
+
+@functools.cache
+def say_why_cpu(reason: str) -> None:
+    """Once, and like the progress bar only on a terminal."""
+    if reason and sys.stderr.isatty():
+        tell(f"running on the CPU: {reason}")
 
 
 def check_free(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:

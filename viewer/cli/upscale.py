@@ -14,7 +14,7 @@ from engine.saving import OUTPUT_SUFFIXES, check_output, write_image
 from engine.steps import Steps, finish
 from engine.viewport import Viewport
 from viewer.cli import arguments
-from viewer.cli.terminal import Progress, check_free, tell
+from viewer.cli.terminal import Progress, check_free, say_why_cpu, tell
 
 _WRITERS = 2
 _QUEUED_BYTES = 256 * 2**20
@@ -79,7 +79,11 @@ def _render(source: Path, output: Path, options: Namespace) -> Steps[Pixels]:
 
     from engine import Zoom
 
-    return Zoom.sharing(pixels, options.method, options.device).render_steps(view)
+    zoom = Zoom.sharing(pixels, options.method, options.device)
+    frame = yield from zoom.render_steps(view)
+    if options.device != "cpu":
+        say_why_cpu(zoom.method.why_cpu)
+    return frame
 
 
 def _plan(inputs: list[Path], output_text: str) -> dict[Path, Path]:
