@@ -1,6 +1,7 @@
 """Chooses where a network runs, and says why when that is the CPU."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -57,3 +58,10 @@ def has_fast_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device == CPU and torch.cpu._is_avx512_bf16_supported()
+
+
+@contextmanager
+def precision(device: torch.device, half: bool) -> Iterator[None]:
+    """fp16, or else real fp32: by default CUDA's convolutions round that to ten bits."""
+    with torch.autocast(device.type, torch.float16, enabled=half), torch.backends.cudnn.flags(True, allow_tf32=False):
+        yield

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from engine.bundled import WEIGHTS
-from engine.devices import CPU, Placement, find_device, trusted
+from engine.devices import CPU, Placement, find_device, precision, trusted
 from engine.errors import CrispZoomError
 from engine.images import Pixels
 from engine.methods import TITLES, MakePainter, Method, MethodInfo
@@ -23,6 +23,7 @@ from engine.render.fused.painter import FusedNetwork, FusedPainter
 from engine.render.fused.program import can_fuse
 from engine.render.fused.simd import HAS_BF16
 from engine.render.painter import Work
+from engine.render.tile_cache import as_levels
 from engine.render.torch_painter import TorchPainter
 from engine.viewport import Viewport
 
@@ -57,17 +58,20 @@ def load_network_method(name: str, device: str, precise: bool) -> Method:
         make_painter = _painter(networks, where.device, precise)
         return Method(replace(info, device=where.device.type, why_cpu=where.why_cpu), make_painter, fallback)
 
-    return placed(trusted(placement, lambda where: _test_tile(_painter(networks, where, precise or where == CPU))))
+    return placed(trusted(placement, lambda where: probe_tile(_painter(networks, where, precise or where == CPU))))
 
 
 def _painter(networks: list[Network], device: torch.device, precise: bool) -> MakePainter:
-    half = device != CPU and not precise
     if device != CPU:
-        networks = [copy.deepcopy(network).to(device) for network in networks]
-    if isinstance(first := networks[0], Itsrn):
-        if device == CPU and can_fuse(first.config):
-            return partial(FusedPainter, FusedNetwork(first, HAS_BF16 and not precise))
-        return partial(TorchPainter, first, half=half)
+        return torch_painter([copy.deepcopy(network).to(device) for network in networks], device, half=not precise)
+    if isinstance(first := networks[0], Itsrn) and can_fuse(first.config):
+        return partial(FusedPainter, FusedNetwork(first, HAS_BF16 and not precise))
+    return torch_painter(networks, CPU, half=False)
+
+
+def torch_painter(networks: list[Network], device: torch.device, half: bool) -> MakePainter:
+    if isinstance(networks[0], Itsrn):
+        return partial(TorchPainter, networks[0], half=half)
     upscalers = {
         network.config.scale: Upscaler(partial(_run_lnfsr, network, device, half), _LNFSR_TILE, _LNFSR_MARGIN)
         for network in networks
@@ -78,18 +82,15 @@ def _painter(networks: list[Network], device: torch.device, precise: bool) -> Ma
 
 @torch.inference_mode()
 def _run_lnfsr(network: lnfsr.Lnfsr, device: torch.device, half: bool, tiles: Tensor) -> Tensor:
-    count, side, *_ = tiles.shape
-    core, corner = (
-        tiles[:, _LNFSR_MARGIN - 2 : 2 - _LNFSR_MARGIN, _LNFSR_MARGIN - 2 : 2 - _LNFSR_MARGIN],
-        slice(side // 2, side // 2 + 1),
-    )
-    if network.config.gated and (core == (colour := tiles[:, corner, corner])).all():
-        return colour.expand(count, side * network.config.scale, side * network.config.scale, 3)
-    with torch.autocast(device.type, torch.float16, enabled=half):
-        return (network.upscale(tiles.to(device) / 255) * 255).round().clamp(0, 255).byte().cpu().contiguous()
+    spare = _LNFSR_MARGIN - 2  # The gate and the bilinear image each look one pixel further.
+    core, side = tiles[:, spare:-spare, spare:-spare], tiles.shape[1] * network.config.scale
+    if network.config.gated and (core == core[:, :1, :1]).all():
+        return core[:, :1, :1].expand(-1, side, side, -1)
+    with precision(device, half):
+        return as_levels(network.upscale(tiles.to(device) / 255)).cpu().contiguous()
 
 
-def _test_tile(make_painter: MakePainter) -> Pixels:
+def probe_tile(make_painter: MakePainter) -> Pixels:
     blocks = np.random.default_rng(0).integers(0, 256, (8, 8, 3), np.uint8).repeat(4, 0).repeat(4, 1)
     view = Viewport.of(0, 0, 2, 64, 64)
     [tile] = make_painter(blocks, Work()).paint(view, [view.frame_rect])

@@ -12,6 +12,7 @@ from torch import Tensor
 from engine.errors import CrispZoomError
 from engine.methods import Method, MethodInfo
 from engine.render.fixed_scale import FixedScalePainter, Upscaler
+from engine.render.tile_cache import as_levels
 
 _INPUT_SIDE = 128
 _MARGIN = 16
@@ -46,7 +47,7 @@ def load_onnx_model(name: str) -> Method:
     def enlarge(tiles: Tensor) -> Tensor:
         padded = np.pad(tiles.numpy(), ((0, 0), (0, height - side), (0, width - side), (0, 0)), "edge")
         result = session.run(None, {inlet.name: (padded.transpose(0, 3, 1, 2) / 255).astype(dtype)})[0]
-        return (torch.from_numpy(result).float() * 255).round().clamp(0, 255).byte().permute(0, 2, 3, 1).contiguous()
+        return as_levels(torch.from_numpy(result)).permute(0, 2, 3, 1).contiguous()
 
     margin = min(_MARGIN, max(1, side // 4))
     info = MethodInfo(name, hashlib.sha256(Path(name).read_bytes()).hexdigest()[:12], count, factors=(factor,))

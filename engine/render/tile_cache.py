@@ -12,6 +12,10 @@ from engine.images import Pixels
 from engine.render.painter import CACHE_BYTES, Work, replicated_crop
 
 
+def as_levels(colours: Tensor) -> Tensor:
+    return (colours.float() * 255).round().clamp(0, 255).byte()
+
+
 class TileCache:
     """A tile's result is *defined* as the network's on that tile plus a fixed margin, so no view can change it.
 

@@ -7,12 +7,13 @@ from collections.abc import Generator, Sequence
 import torch
 from torch import Tensor
 
+from engine.devices import precision
 from engine.errors import is_out_of_memory
 from engine.geometry import Rect
 from engine.images import Pixels
 from engine.models.itsrn import Itsrn
 from engine.render.painter import Tile, Work, network_strength, replicated_crop
-from engine.render.tile_cache import TileCache
+from engine.render.tile_cache import TileCache, as_levels
 from engine.viewport import Viewport
 
 _SOURCE_TILE = 128
@@ -64,12 +65,12 @@ class TorchPainter:
         scale = torch.tensor([[view.scale_x, view.scale_y]], device=self._device)
         band = max(1, self._query_floats // (4 * self._network.config.upsampler_channels * len(xs)))
         levels = []
-        with torch.autocast(self._device.type, torch.float16, enabled=self._half):
+        with precision(self._device, self._half):
             codes = self._codes.read(source_rect, self._batch)[None]
             for band_ys in ys.split(band):
                 points = torch.stack(torch.meshgrid(xs, band_ys, indexing="xy"), -1).view(1, -1, 2)
                 colours = self._network.query(image, codes, points, scale, network_strength(view))
-                levels.append((colours[0] * 255).round().clamp(0, 255).byte())
+                levels.append(as_levels(colours[0]))
         self._work.queried += frame_rect.area
         tile = torch.empty(len(ys), len(xs), 3, dtype=torch.uint8, pin_memory=self._device.type == "cuda")
         return tile.copy_(torch.cat(levels).view_as(tile)).numpy()

@@ -4,6 +4,8 @@ import torch
 
 from engine import CrispZoomError, Zoom
 from engine.devices import CPU, Placement, find_device, trusted
+from engine.models.checkpoint import Checkpoint
+from engine.render import networks
 from tests.pictures import levels_apart
 
 GPU = Placement(torch.device("cuda"))
@@ -44,3 +46,14 @@ def test_cuda_equals_the_cpu(page, method, precise, levels):
     zoom, view = Zoom(page, method, "cuda", precise), (3.3, 7.7, 3.7, 500, 400)
     assert zoom.method.device == "cuda"
     assert levels_apart(zoom.render(*view), Zoom(page, method, "cpu", precise=True).render(*view)) <= levels
+
+
+@pytest.mark.parametrize("method", ["itsrn-fast", "lnfsr"])
+def test_correct_half_precision_passes_the_test_tile(method):
+    """The CPU's fp16 stands in for a GPU's."""
+    network = Checkpoint.load(networks.shipped_weights(method)[0]).network
+
+    def render(device):
+        return networks.probe_tile(networks.torch_painter([network], CPU, half=device != CPU))
+
+    assert trusted(GPU, render) == GPU

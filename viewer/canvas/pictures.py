@@ -137,7 +137,7 @@ class PictureMaker:
         else:
             zoom = Zoom.sharing(source.pixels, method, self._device)
         if source.plane:
-            # With the region's own border as its context, live looks just as it will when frozen.
+            # With the region's own border as its context, live looks as it will when frozen.
             monitor = Rect.of_size(source.plane.width, source.plane.height)
             padded = source.rect.moved(*source.corner).grown(_LIVE_MARGIN) & monitor
             zoom.update(replicated_crop(source.pixels, padded.moved(-source.corner[0], -source.corner[1])), padded[:2])

@@ -94,7 +94,7 @@ class Capturer(QObject):
                 make_room(self._window, self._canvas, aim, zoom, may_move=placed and not follow)
             self._window.show()
             self._window.activateWindow()
-            self.session = session = LiveSession(self._state, stills, open_screen, aim, placed)
+            self.session = session = LiveSession(self._state, stills, open_screen, aim, placed, self._recover)
         finally:
             if not self.session:
                 self.desktop.close_stream()
@@ -102,7 +102,6 @@ class Capturer(QObject):
         session.set_following(follow and placed)
         if zoom:
             self._state.navigator.set_zoom(zoom, glide=False)
-        session.failed.connect(self._recover)
         self._state.changed.connect(self._stop_if_replaced)
         self.meter = Meter()
         self._readout.start()

@@ -26,11 +26,17 @@ _WINDOW_WATCH_MS = 50
 class LiveSession(QObject):
     """`placed` says whether the desktop tells where the pointer and our windows are."""
 
-    failed = Signal(Exception)
+    _failed = Signal(Exception)
     _frame_waiting = Signal()
 
     def __init__(
-        self, state: State, stills: Sequence[Still], open_screen: Callable[[], Screen], aim: Aim, placed: bool
+        self,
+        state: State,
+        stills: Sequence[Still],
+        open_screen: Callable[[], Screen],
+        aim: Aim,
+        placed: bool,
+        on_failure: Callable[[Exception], None],
     ) -> None:
         super().__init__()
         self._state, self._placed = state, placed
@@ -43,9 +49,10 @@ class LiveSession(QObject):
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._look_around)
         self._frame_waiting.connect(self._show_frame, Qt.ConnectionType.QueuedConnection)
+        self._failed.connect(on_failure, Qt.ConnectionType.QueuedConnection)
         seen = {still.monitor: still.pixels for still in stills}
         aim = replace(aim, covered=self._covered(aim.monitor))
-        self._grabber = LiveGrabber(open_screen, aim, seen, self._frame_waiting.emit, self.failed.emit)
+        self._grabber = LiveGrabber(open_screen, aim, seen, self._frame_waiting.emit, self._failed.emit)
         self._layout = _layout()
 
     @property
@@ -99,12 +106,13 @@ class LiveSession(QObject):
 
     def _look_around(self) -> None:
         if self.monitors_changed():
-            self.failed.emit(CrispZoomError("the monitors changed"))
+            self._failed.emit(CrispZoomError("the monitors changed"))
         else:
             self._aim_again(self.aim)
 
     def _aim_again(self, aim: Aim) -> None:
-        if self._following and (monitor := self._monitors.get(QGuiApplication.screenAt(pointer := QCursor.pos()))):  # type: ignore[arg-type]
+        if self._following and (screen := QGuiApplication.screenAt(pointer := QCursor.pos())) in self._monitors:
+            monitor = self._monitors[screen]
             (x, y), (width, height) = monitor.to_own((pointer.x(), pointer.y())), (aim.region.width, aim.region.height)
             region = Rect.of_size(width, height, x - width // 2, y - height // 2)
             aim = replace(aim, monitor=monitor, region=monitor.bounds.holding(region))
