@@ -1,6 +1,5 @@
 """Whole commands, start-up included, each at a usual size and at ten times that."""
 
-import os
 import subprocess
 import sys
 import time
@@ -10,13 +9,15 @@ from tests import pictures
 from tests.benchmarks.common import screenshot, table
 from tests.xserver import ROOT
 
+# The child reads its own peak memory: what `wait4` reports would start from this process's.
+PROGRAM = "import sys, viewer.cli; s = viewer.cli.main(); print(open('/proc/self/status').read()); sys.exit(s)"
+
 
 def measured(*words):
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, ROOT / "main.py", *map(str, words)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return f"{time.perf_counter() - start:.1f} s, {usage.ru_maxrss * 1024 / 1e6:.0f} MB"
+    output = subprocess.check_output([sys.executable, "-c", PROGRAM, *map(str, words)], cwd=ROOT, text=True)
+    kilobytes = int(output.partition("VmHWM:")[2].split()[0])
+    return f"{time.perf_counter() - start:.1f} s, {kilobytes * 1024 / 1e6:.0f} MB"
 
 
 def run(options):
