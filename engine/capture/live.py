@@ -121,10 +121,5 @@ class LiveGrabber:
 
 
 def _same_picture(first: Frame, second: Frame) -> bool:
-    one, other = first.aim, second.aim
-    same_place = (one.monitor, one.region, one.covering(one.region)) == (
-        other.monitor,
-        other.region,
-        other.covering(other.region),
-    )
-    return same_place and np.array_equal(first.pixels, second.pixels)
+    places = [(aim.monitor, aim.region, aim.covering(aim.region)) for aim in (first.aim, second.aim)]
+    return places[0] == places[1] and np.array_equal(first.pixels, second.pixels)

@@ -14,7 +14,7 @@ from engine.images import Pixels, images_in, read_image
 from engine.saving import check_output, write_image
 from engine.steps import finish
 from viewer.cli import arguments
-from viewer.cli.terminal import Progress, check_free, tell
+from viewer.cli.terminal import Progress, check_free, check_not_inputs, tell
 
 
 def add_commands(add: arguments.AddCommand) -> None:
@@ -60,7 +60,8 @@ def _compare(options: Namespace) -> None:
         raise CrispZoomError("--region places the figure's box, and needs --figure; scores are of the whole image")
     if options.figure:
         check_output(options.figure)
-        check_free(options.figure, options.force, inputs=[options.image, options.reference, *map(Path, names)])
+        check_not_inputs([options.figure], [options.image, options.reference, *map(Path, names)])
+        check_free(options.figure, options.force)
     box = options.region and reference.grid.frame_over(options.region) & reference.grid.frame_rect
     if box and box.is_empty:
         raise CrispZoomError(f"{options.image}: the region lies outside the image")

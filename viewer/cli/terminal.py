@@ -22,13 +22,22 @@ def say_why_cpu(reason: str) -> None:
         tell(f"running on the CPU: {reason}")
 
 
-def check_free(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
-    if not path.exists():
-        return
-    if any(other.exists() and path.samefile(other) for other in inputs):
-        raise CrispZoomError(f"{path}: is an input, and would be replaced; choose another output")
-    if not force:
+def check_free(path: Path, force: bool) -> None:
+    if path.exists() and not force:
         raise CrispZoomError(f"{path}: already exists; give --force to replace it")
+
+
+def check_not_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """By the files' identity, so that a link or another spelling does not hide one."""
+    identities = {_identity(path) for path in inputs if path.exists()}
+    for path in outputs:
+        if path.exists() and _identity(path) in identities:
+            raise CrispZoomError(f"{path}: is an input, and would be replaced; choose another output")
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
 
 
 class Progress:

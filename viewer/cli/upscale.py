@@ -14,7 +14,7 @@ from engine.saving import OUTPUT_SUFFIXES, check_output, write_image
 from engine.steps import Steps, finish
 from engine.viewport import Viewport
 from viewer.cli import arguments
-from viewer.cli.terminal import Progress, check_free, say_why_cpu, tell
+from viewer.cli.terminal import Progress, check_free, check_not_inputs, say_why_cpu, tell
 
 _WRITERS = 2
 _QUEUED_BYTES = 256 * 2**20
@@ -102,10 +102,7 @@ def _plan(inputs: list[Path], output_text: str) -> dict[Path, Path]:
     else:
         check_output(output)
         outputs = {sources[0]: output}
-    identities = {_identity(source) for source in sources if source.exists()}
-    for path in outputs.values():
-        if path.exists() and _identity(path) in identities:
-            raise CrispZoomError(f"{path}: is an input, and would be replaced; choose another output")
+    check_not_inputs(outputs.values(), sources)
     return outputs
 
 
@@ -126,8 +123,3 @@ def _distinct_names(sources: list[Path]) -> dict[Path, str]:
         taken.add(folded(stem))
         names[source] = f"{stem}.png"
     return names
-
-
-def _identity(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_dev, status.st_ino

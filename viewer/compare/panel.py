@@ -88,11 +88,11 @@ class Panel(QWidget):
         self._protocol.setToolTip(state.choices.protocol.description)
         hint = _LIVE_HINT if state.source and state.source.plane else _HINT
         self.note.setText(f"Against {reference.name}, {reference.description}" if reference else hint)
-        for cell in self.cells.values():
-            cell.feed.show(cell.view())
+        views = [cell.view() for cell in self.cells.values()]
+        for cell, view in zip(self.cells.values(), views, strict=True):
+            cell.feed.show(view)
             cell.update()
         # One rectangle for all, although a cell may be a pixel taller than the next.
-        views = [cell.view() for cell in self.cells.values()]
         rect = reference.rect_under(min(views, key=lambda view: view.height)) if reference and views else None
         self.scores.measure([(method, rect) for method in self.cells] if rect else [])
 
