@@ -16,7 +16,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_n
 
 def _cache_folder() -> str:
     """Numba notices a change to a kernel's own file only, not to what it calls, so the folder is named after all."""
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
     digest = hashlib.sha256(b"".join(source for source in sources if b"numba" in source or b".jit " in source))
     return str(platformdirs.user_cache_path("crispzoom", appauthor=False) / "kernels" / digest.hexdigest()[:16])
 

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from engine.geometry import Rect
 from engine.images import Pixels
 from engine.models.itsrn import Itsrn
-from engine.render.fused import gate, layers
-from engine.render.fused.layers import WINDOW, Floats, Grid
+from engine.render.fused import attention, gate, layers
+from engine.render.fused.attention import WINDOW
+from engine.render.fused.layers import Floats, Grid
 from engine.render.fused.program import Layer, Program
 from engine.render.fused.simd import LANES, load, multiply, splat, store
 from engine.render.fused.weights import Values, aligned_empty
-from engine.render.jit import kernel
+from engine.render.jit import kernel, subroutine
 from engine.render.painter import replicated_crop
 
 MAX_TILE = 128
@@ -78,30 +79,46 @@ def _run(
     if ends[0] == 1:
         return
     for step in steps:
-        first, second, target = slots[step["first"]], slots[step["second"]], slots[step["target"]]
-        layer, width, radius, end = step["layer"], step["width"], step["radius"], ends[step["reach"]]
-        own = constants[step["constants_at"] :]
-        for lane in range(0, width, LANES):
-            store(target, lane, splat(0))
-        if layer == Layer.CONVOLVE:
-            floor, matrix = 0.0 if step["relu"] else -np.inf, matrices[step["matrix_at"] :]
-            layers.convolve(first, step["depth"], target, width, end, grid, radius, matrix, own, floor)
-        elif layer == Layer.DEPTHWISE_RELU:
-            layers.depthwise_relu(first, target, width, end, grid, radius, own)
-        elif layer == Layer.NORM:
-            layers.layer_norm(first, target, width, end, own)
-        elif layer == Layer.ADD:
-            layers.add_maps(first, second, target, width, end)
-        elif layer == Layer.SIGMOID_GATE:
-            layers.sigmoid_gate(first, second, target, width, end)
-        elif layer == Layer.ATTENTION:
-            third = slots[step["third"]]
-            layers.window_attention(first, second, third, target, width, end, grid, step["shift"], own, scratch)
-        else:
-            gate.describe(pixels, contrast, target, end, grid, scratch)
+        run_step(step, matrices, constants, pixels, contrast, slots, ends[step["reach"]], grid, scratch)
 
     codes, width = slots[0], steps[-1]["width"]
     for row in range(1, ends[0]):
         gain = gate.gain_at(contrast, places[row])
         for at in range(row * width + width // 2, (row + 1) * width, LANES):
             store(codes, at, multiply(load(codes, at), gain))
+
+
+@subroutine
+def run_step(
+    step: np.void,
+    matrices: Values,
+    constants: Floats,
+    pixels: Pixels,
+    contrast: Pixels,
+    slots: Values,
+    end: int,
+    grid: Grid,
+    scratch: Floats,
+) -> None:
+    """Clear the target's row 0 and, if the step is a `Layer`, compute its other rows up to `end`."""
+    first, second, target = slots[step["first"]], slots[step["second"]], slots[step["target"]]
+    layer, width, radius, own = step["layer"], step["width"], step["radius"], constants[step["constants_at"] :]
+    floor = 0.0 if step["relu"] else -np.inf
+    for lane in range(0, width, LANES):
+        store(target, lane, splat(0))
+    if layer == Layer.CONVOLVE:
+        matrix = matrices[step["matrix_at"] :]
+        layers.convolve(first, step["depth"], target, width, end, grid, radius, matrix, own, floor)
+    elif layer == Layer.DEPTHWISE:
+        layers.depthwise(first, target, width, end, grid, radius, own, floor)
+    elif layer == Layer.NORM:
+        layers.layer_norm(first, target, width, end, own)
+    elif layer == Layer.ADD:
+        layers.add_maps(first, second, target, width, end)
+    elif layer == Layer.SIGMOID_GATE:
+        layers.sigmoid_gate(first, second, target, width, end)
+    elif layer == Layer.ATTENTION:
+        third = slots[step["third"]]
+        attention.attend(first, second, third, target, width, end, grid, step["shift"], own, scratch)
+    elif layer == Layer.DESCRIBE:
+        gate.describe(pixels, contrast, target, end, grid, scratch)

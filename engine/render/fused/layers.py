@@ -10,13 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.render.fused import simd
-from engine.render.fused.simd import LANES, ROWS, add, divide, fma, load, multiply, splat, store, subtract
+from engine.render.fused import products, simd
+from engine.render.fused.products import ROWS
+from engine.render.fused.simd import LANES, add, divide, fma, load, multiply, splat, store, subtract
 from engine.render.fused.weights import Values
 from engine.render.jit import subroutine
-
-WINDOW = 4
-"""The tokens of such a window fill one vector. So do the channels of one head."""
 
 Floats = NDArray[np.float32]
 
@@ -44,22 +42,22 @@ def convolve(
     for row in range(1, end, ROWS):
         weights_at = 0
         for lane in range(0, width, LANES):
-            totals = simd.repeat_rows(load(bias, lane))
+            totals = products.repeat_rows(load(bias, lane))
             if radius == 0:
-                offsets = simd.strided_offsets(row * depth, depth)
-                totals = simd.accumulate_rows(totals, source, offsets, depth, weights, lane * depth)
+                offsets = products.strided_offsets(row * depth, depth)
+                totals = products.accumulate_rows(totals, source, offsets, depth, weights, lane * depth)
             else:
                 for dy in range(-radius, radius + 1):
                     for dx in range(-radius, radius + 1):
-                        offsets = simd.neighbour_offsets(grid.row_at, grid.places, row, dy * grid.pitch + dx, depth)
-                        totals = simd.accumulate_rows(totals, source, offsets, depth, weights, weights_at)
+                        offsets = products.neighbour_offsets(grid.row_at, grid.places, row, dy * grid.pitch + dx, depth)
+                        totals = products.accumulate_rows(totals, source, offsets, depth, weights, weights_at)
                         weights_at += depth * LANES
-            simd.store_rows(target, row * width + lane, width, totals, splat(floor))
+            products.store_rows(target, row * width + lane, width, totals, splat(floor))
 
 
 @subroutine
-def depthwise_relu(
-    source: Values, target: Values, width: int, end: int, grid: Grid, radius: int, weights: Floats
+def depthwise(
+    source: Values, target: Values, width: int, end: int, grid: Grid, radius: int, weights: Floats, floor: float
 ) -> None:
     """`weights` holds the bias, then the channels of each tap."""
     for row in range(1, end):
@@ -72,23 +70,29 @@ def depthwise_relu(
                     line = fma(load(source, neighbour * width + lane), load(weights, weights_at), line)
                     weights_at += width
                 total = add(total, line)
-            store(target, row * width + lane, simd.maximum(total, 0))
+            store(target, row * width + lane, simd.maximum(total, floor))
 
 
 @subroutine
 def layer_norm(source: Values, target: Values, width: int, end: int, gain_and_bias: Floats) -> None:
-    share = splat(1 / width)
     for start in range(width, end * width, width):
-        total = squares = splat(0)
-        for lane in range(0, width, LANES):
-            value = load(source, start + lane)
-            total, squares = add(total, value), fma(value, value, squares)
-        mean = multiply(simd.lane_sum(total), share)
-        variance = simd.maximum(subtract(multiply(simd.lane_sum(squares), share), multiply(mean, mean)), 0)
-        inverse = divide(1, simd.sqrt(add(variance, 1e-5)))
+        mean, inverse = moments(source, start, width)
         for lane in range(0, width, LANES):
             normed = multiply(subtract(load(source, start + lane), mean), inverse)
             store(target, start + lane, fma(normed, load(gain_and_bias, lane), load(gain_and_bias, width + lane)))
+
+
+@subroutine
+def moments(source: Values, start: int, width: int) -> tuple[simd.Vector, simd.Vector]:
+    """The mean of a row, and one over its standard deviation."""
+    share = splat(1 / width)
+    total = squares = splat(0)
+    for lane in range(0, width, LANES):
+        value = load(source, start + lane)
+        total, squares = add(total, value), fma(value, value, squares)
+    mean = multiply(simd.lane_sum(total), share)
+    variance = simd.maximum(subtract(multiply(simd.lane_sum(squares), share), multiply(mean, mean)), 0)
+    return mean, divide(1, simd.sqrt(add(variance, 1e-5)))
 
 
 @subroutine
@@ -101,57 +105,3 @@ def add_maps(first: Values, second: Values, target: Values, width: int, end: int
 def sigmoid_gate(source: Values, logits: Values, target: Values, width: int, end: int) -> None:
     for at in range(width, end * width, LANES):
         store(target, at, multiply(load(source, at), simd.sigmoid(load(logits, at))))
-
-
-@subroutine
-def window_attention(
-    query: Values,
-    key: Values,
-    value: Values,
-    target: Values,
-    width: int,
-    end: int,
-    grid: Grid,
-    shift: int,
-    bias: Floats,
-    scratch: Floats,
-) -> None:
-    """Eq. 8, with the queries already divided by √D. Windows start at multiples of WINDOW in the grid, plus `shift`."""
-    keys_at, values_at = LANES, LANES + LANES * LANES  # The first vector of the scratch is for taking lanes apart.
-    for top in range(shift, len(grid.row_at) // grid.pitch - WINDOW + 1, WINDOW):
-        for left in range(shift, grid.pitch - WINDOW + 1, WINDOW):
-            corner, wanted = top * grid.pitch + left, False
-            for token in range(LANES):
-                wanted |= bool(0 < _token_row(grid, corner, token) < end)
-            for head in range(0, width * wanted, LANES):
-                for token in range(LANES):
-                    at = _token_row(grid, corner, token) * width + head
-                    store(scratch, values_at + token * LANES, load(value, at))
-                    store(scratch, 0, load(key, at))
-                    for channel in range(LANES):
-                        scratch[keys_at + channel * LANES + token] = scratch[channel]
-                for token in range(LANES):
-                    row = _token_row(grid, corner, token)
-                    if 0 < row < end:
-                        logits = _mix(load(query, row * width + head), scratch, keys_at)
-                        logits = add(logits, load(bias, (head + token) * LANES))
-                        shares = simd.exp(subtract(logits, simd.lane_maximum(logits)))
-                        store(
-                            target, row * width + head, divide(_mix(shares, scratch, values_at), simd.lane_sum(shares))
-                        )
-
-
-@subroutine
-def _token_row(grid: Grid, corner: int, token: int) -> np.int32:
-    return grid.row_at[np.uint32(corner + (token >> 2) * grid.pitch + (token & 3))]
-
-
-@subroutine
-def _mix(shares: simd.Vector, scratch: Floats, at: int) -> simd.Vector:
-    """The sum of the LANES vectors from `at`, each times one lane of `shares`."""
-    store(scratch, 0, shares)
-    even = odd = splat(0)
-    for lane in range(0, LANES, 2):
-        even = fma(scratch[lane], load(scratch, at + lane * LANES), even)
-        odd = fma(scratch[lane + 1], load(scratch, at + (lane + 1) * LANES), odd)
-    return add(even, odd)

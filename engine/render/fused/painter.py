@@ -13,8 +13,9 @@ from engine.geometry import Rect
 from engine.images import Pixels
 from engine.models.itsrn import Itsrn
 from engine.render import pool
+from engine.render.fused.attention import WINDOW
 from engine.render.fused.encoder import MAX_TILE, FusedEncoder
-from engine.render.fused.layers import WINDOW, Floats
+from engine.render.fused.layers import Floats
 from engine.render.fused.query import MAX_WIDTH, FusedQuery
 from engine.render.fused.store import CodeStore
 from engine.render.painter import CACHE_BYTES, Tile, Work, network_strength, replicated_crop

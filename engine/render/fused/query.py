@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from engine.images import Pixels
 from engine.models.itsrn import Itsrn
-from engine.render.fused import simd
+from engine.render.fused import products, simd
 from engine.render.fused.layers import Floats
-from engine.render.fused.simd import LANES, ROWS, fma, load, multiply, splat, store, subtract
+from engine.render.fused.products import ROWS
+from engine.render.fused.simd import LANES, fma, load, multiply, splat, store, subtract
 from engine.render.fused.weights import Values, WeightPacker, aligned_empty
 from engine.render.jit import kernel, subroutine
 
@@ -200,9 +201,9 @@ def _mlp(hidden: Values, count: int, layers: NDArray[np.intp], matrices: Values,
         source, target = hidden[number & 1], hidden[~number & 1]
         for row in range(0, count, ROWS):
             for lane in range(0, width, LANES):
-                zeros, offsets = simd.repeat_rows(splat(0)), simd.strided_offsets(row * depth, depth)
-                totals = simd.accumulate_rows(zeros, source, offsets, depth, matrices, matrix_at + lane * depth)
+                zeros, offsets = products.repeat_rows(splat(0)), products.strided_offsets(row * depth, depth)
+                totals = products.accumulate_rows(zeros, source, offsets, depth, matrices, matrix_at + lane * depth)
                 if number + 1 < len(layers):
-                    simd.store_rows(target, row * width + lane, width, totals, splat(0))
+                    products.store_rows(target, row * width + lane, width, totals, splat(0))
                 else:
-                    simd.store_rows(colours, row * LANES, LANES, totals, splat(-np.inf))
+                    products.store_rows(colours, row * LANES, LANES, totals, splat(-np.inf))

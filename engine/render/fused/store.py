@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.geometry import EMPTY, Rect
+from engine.render.fused.attention import WINDOW
 from engine.render.fused.encoder import MAX_TILE
-from engine.render.fused.layers import WINDOW
 from engine.render.fused.simd import LANES, load, store
 from engine.render.fused.weights import Values, aligned_empty
 from engine.render.jit import kernel

@@ -36,17 +36,21 @@ class WeightPacker:
         """
         by_tap = weights.reshape(*weights.shape[:2], -1).transpose(1, 2).flatten(1)
         groups = F.pad(by_tap, (0, 0, 0, -len(weights) % LANES)).unflatten(0, (-1, LANES))
-        return _append(self._matrices, groups.unflatten(2, (-1, 2 if self._bf16 else 1)).transpose(1, 2))
+        return _append(self._matrices, groups.mT)
 
     def constants(self, *parts: Tensor) -> int:
         """Add biases, gains and the like, one after the other, and return where the first starts."""
         return _append(self._constants, torch.cat([part.flatten() for part in parts]))
 
     def arrays(self) -> tuple[Values, NDArray[np.float32]]:
-        matrices = torch.cat(self._matrices)
-        return _aligned(matrices.bfloat16().view(torch.uint16) if self._bf16 else matrices), _aligned(
-            torch.cat(self._constants)
-        )
+        return in_precision(torch.cat(self._matrices), self._bf16), _aligned(torch.cat(self._constants))
+
+
+def in_precision(matrices: Tensor, bf16: bool) -> Values:
+    """Packed float32 matrices as the products read them. In bfloat16 each two input channels are interleaved."""
+    if bf16:
+        matrices = torch.stack(matrices.bfloat16().view(-1, 2, LANES).unbind(1), -1).view(torch.uint16).flatten()
+    return _aligned(matrices)
 
 
 def _append(parts: list[Tensor], tensor: Tensor) -> int:
