@@ -11,7 +11,7 @@ from engine.training.scenes.scripts import LATIN, Script
 def random_page(rng: Random, fonts: FontLibrary) -> str:
     page = _Page(rng, fonts)
     kinds = {page.paragraph: 38, page.heading: 10, page.code: 14, page.bullets: 10, page.table: 8, page.card: 8}
-    kinds |= {page.controls: 7, page.tiles: 5}
+    kinds |= {page.controls: 7, page.tiles: 4, page.rule: 4, page.icons: 4}
     blocks = "".join(block() for block in rng.choices(list(kinds), list(kinds.values()), k=9))
     return f"<!doctype html><meta charset=utf-8><style>{page.style()}</style>{blocks}"
 
@@ -87,6 +87,25 @@ class _Page:
 
         return f"<div style='white-space: nowrap'>{''.join(tile() for _ in range(9))}</div>"
 
+    def rule(self) -> str:
+        """A line on its own, which a network could take for a darker one that was reduced."""
+        rng = self._rng
+        line = f"{rng.choice([1, 1, 1, 2])}px solid {self._line()}"
+        return f'<div style="border-top: {line}; margin: {rng.randint(3, 9)}px {rng.choice([0, 0, 40])}px"></div>'
+
+    def icons(self) -> str:
+        """Stroked and filled paths on a grid of 24, as icon sets draw them."""
+
+        def icon() -> str:
+            rng, ink = self._rng, self._ink(0.4)
+            moves = rng.choices(["L {} {}", "H {}", "V {}", "Q {} {} {} {}", "A 6 6 0 0 1 {} {}", "M {} {}"], k=5)
+            path = " ".join(move.format(*rng.choices(range(2, 23), k=4)) for move in ["M {} {}", *moves])
+            stroke = f'fill=none stroke="{ink}" stroke-width={rng.choice([1, 1.5, 2, 2])} stroke-linejoin=round'
+            paint, side = rng.choice([stroke, stroke, f'fill="{ink}"']), rng.choice([16, 16, 20, 24, 24, 40])
+            return f'<svg width={side} height={side} viewBox="0 0 24 24"><path {paint} d="{path}"/></svg>'
+
+        return f"<div style='white-space: nowrap'>{' '.join(icon() for _ in range(9))}</div>"
+
     def _prose(self, phrases: int) -> str:
         tags = self._rng.choices(["span", "a href", "code", "b", "i"], [60, 14, 14, 7, 5], k=phrases)
         return " ".join(
@@ -98,8 +117,10 @@ class _Page:
         return escape(" ".join((script or self._script).word(self._rng) for _ in range(count)))
 
     def _family(self, script: Script, fixed_width: bool = False) -> str:
-        faces = [self._fonts.pick_face(self._rng, script) for _ in range(20 if fixed_width else 1)]
-        return f"'{max(faces, key=lambda face: face.is_fixed_width).family_name.decode(errors='replace')}'"
+        """Avoids fonts with bitmaps in them: Chromium draws these at x1, and the outlines are no truth for them."""
+        faces = [self._fonts.pick_face(self._rng, script) for _ in range(20)]
+        face = min(faces, key=lambda face: (face.has_fixed_sizes, fixed_width and not face.is_fixed_width))
+        return f"'{face.family_name.decode(errors='replace')}'"
 
     def _ink(self, accent_share: float) -> str:
         return _css(colours.ink(self._rng, self._behind, accent_share))
