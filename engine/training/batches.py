@@ -109,7 +109,7 @@ def _tensor(values: Sequence[object]) -> Tensor:
 
 
 class Batches(IterableDataset[Batch]):
-    _POOL = 1024
+    _POOL = 4096
     """Pairs are shuffled through a pool this large, because they are made several from one picture."""
 
     def __init__(self, mixture: Mixture, sources: Sources, seed: int) -> None:

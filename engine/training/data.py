@@ -50,10 +50,11 @@ class TrainingData:
 
     def _sources(self, mixture: Mixture, held_out: bool) -> Sources:
         screens, images = (_split(paths)[held_out] for paths in (self._screens, self._images))
+        reduced = ReducedPairs(images, screens, mixture.patch, mixture.seek_detail, mixture.other_kernel_share)
         return Sources(
             ScenePairs(self._fonts, mixture.patch) if self._fonts else None,
             StoredPairs(screens, mixture.patch) if screens else None,
-            ReducedPairs(images, mixture.patch, mixture.seek_detail, mixture.other_kernel_share) if images else None,
+            reduced if images else None,
         )
 
 

@@ -3,20 +3,25 @@
 import signal
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
+from torch import Tensor
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
-from engine.devices import has_fast_bf16
+from engine.devices import CPU, has_fast_bf16
 from engine.errors import CrispZoomError
-from engine.models.checkpoint import Checkpoint, Run, build_network
+from engine.models.checkpoint import Checkpoint, Network, Run, build_network
+from engine.models.itsrn import Itsrn, ItsrnConfig
+from engine.render.fused.simd import HAS_BF16
 from engine.training.batches import Batch
 from engine.training.data import TrainingData
+from engine.training.fused import FusedItsrn, can_train_fused
+from engine.training.growth import grown
 from engine.training.optimiser import Optimiser
 from engine.training.recipes import Recipe, StepSchedule
 
@@ -42,14 +47,12 @@ class Trainer:
         torch.manual_seed(options.seed)
         self._recipe, self._data, self._options = recipe, data, options
         self._checkpoint = (
-            Checkpoint.load(options.resume) if options.resume else Checkpoint(build_network(recipe.network))
+            _resumed(options.resume, recipe) if options.resume else Checkpoint(build_network(recipe.network))
         )
-        if self._checkpoint.network.config != recipe.network:
-            raise CrispZoomError(f"{options.resume}: holds a network of another shape than the recipe {recipe.name}")
         self._network = self._checkpoint.network.to(options.device).train()
         self._optimiser = Optimiser(self._network, recipe.adam_rate, recipe.muon_rate)
         self._optimiser.restore(self._checkpoint.optimiser_state)
-        self._bf16 = recipe.half_precision and has_fast_bf16(options.device)
+        self._predict = _fastest_form(self._network, options.device, recipe.half_precision)
         self.run = self._current_run()
         self._validation = data.validation(options.validation_size)
 
@@ -98,15 +101,13 @@ class Trainer:
         return run
 
     def _step(self, batch: Batch) -> float:
-        with torch.autocast(self._options.device.type, torch.bfloat16, enabled=self._bf16):
-            predicted = self._network(batch.images, batch.points, batch.scales)
-        loss = ((predicted - batch.truths).square() + self._recipe.charbonnier**2 + 1e-12).sqrt().mean()
+        loss = self._recipe.loss(self._predict(batch.images, batch.points, batch.scales) - batch.truths)
         if not loss.isfinite():
             raise CrispZoomError(f"training diverged at step {self.run.steps}; {self._options.output} is intact")
         self._network.zero_grad()
         loss.backward()
         self._optimiser.step(self._recipe.schedule.rate_factor(self.run.progress, self.run.steps))
-        return float(loss.item()) - self._recipe.charbonnier
+        return float(loss.item())
 
     def _advance(self, minutes: float) -> None:
         run, schedule = self.run, self._recipe.schedule
@@ -127,6 +128,23 @@ class Trainer:
         self._checkpoint.save(self._options.output)
         gains = "".join(f", {name} {gain:+.2f} dB" for name, gain in run.validation.items())
         tqdm.write(f"{run.minutes:.1f} min, step {run.steps}{gains}")
+
+
+def _resumed(path: Path, recipe: Recipe) -> Checkpoint:
+    """A smaller ITSRN++ than the recipe's grows into it."""
+    checkpoint = Checkpoint.load(path)
+    if checkpoint.network.config == recipe.network:
+        return checkpoint
+    if isinstance(checkpoint.network, Itsrn) and isinstance(recipe.network, ItsrnConfig):
+        with suppress(ValueError):
+            return Checkpoint(grown(checkpoint.network, recipe.network), checkpoint.runs)
+    raise CrispZoomError(f"{path}: holds a network of another shape than the recipe {recipe.name}")
+
+
+def _fastest_form(network: Network, device: torch.device, half: bool) -> Callable[[Tensor, Tensor, Tensor], Tensor]:
+    if device == CPU and isinstance(network, Itsrn) and can_train_fused(network.config):
+        return FusedItsrn(network, bf16=half and HAS_BF16)
+    return torch.autocast(device.type, torch.bfloat16, enabled=half and has_fast_bf16(device))(network.forward)
 
 
 @contextmanager

@@ -54,25 +54,29 @@ class StoredPairs:
             return []
         if master.size != (screen.width * MASTER_SCALE, screen.height * MASTER_SCALE):
             raise CrispZoomError(f"{master_of(path)}: not {MASTER_SCALE} times as large as {path.name}")
-        return _redrawn(screen, master, self._patch, 16, rng, pick_scale)
+        return _redrawn(screen, master, self._patch, 40, rng, pick_scale)
 
 
 class ReducedPairs:
     """Real images as the truth for their own bicubic reduction (ITSRN++ section 3.4)."""
 
-    def __init__(self, paths: Sequence[Path], patch: int, seek_detail: bool, other_kernel_share: float) -> None:
-        self._paths, self._patch = paths, patch
+    def __init__(
+        self, images: Sequence[Path], screens: Sequence[Path], patch: int, seek_detail: bool, other_kernel_share: float
+    ) -> None:
+        """The `screens` of stored pairs make up a quarter, for their many fonts and scripts."""
+        self._paths, self._patch = [*images, *screens], patch
         self._seek_detail, self._other_kernel_share = seek_detail, other_kernel_share
         # A folder counts as the square root of its size, so that a small one of another kind is not drowned.
-        folder_sizes = Counter(path.parent for path in paths)
-        self._weights = [folder_sizes[path.parent] ** -0.5 for path in paths]
+        folder_sizes = Counter(path.parent for path in images)
+        weights = [folder_sizes[path.parent] ** -0.5 for path in images]
+        self._weights = weights + [sum(weights) / 3 / len(screens) for _ in screens]
 
     def draw(self, rng: Random, pick_scale: PickScale) -> list[Pair]:
         """None at a scale for which the image is too small."""
         if (image := _read(rng.choices(self._paths, self._weights)[0])) is None:
             return []
         detail, pairs = _Detail(image), []
-        for _ in range(12):
+        for _ in range(24):
             side = round(self._patch * pick_scale(rng))
             if side > min(image.size):
                 continue

@@ -7,6 +7,7 @@ from itertools import chain
 from engine.models import itsrn, lnfsr
 from engine.models.checkpoint import NetworkConfig
 from engine.training.batches import Mixture, Scales
+from engine.training.losses import Loss, absolute_error, patch_decibels
 
 
 @dataclass(frozen=True)
@@ -39,23 +40,22 @@ class Recipe:
     schedule: StepSchedule | TimeSchedule
     adam_rate: float
     muon_rate: float | None = None
-    charbonnier: float = 0.0
-    """The loss is sqrt(error² + charbonnier²): L1 at zero, and nearer to squared error as it grows."""
+    loss: Loss = absolute_error
     half_precision: bool = True
     """Use bf16 where the hardware has it."""
 
 
 SCREEN_MIXTURE = Mixture(
-    batch=12,
-    patch=32,
-    points=1152,
-    reduced_scales=Scales(1.2, 4.4, favourites=(2, 2, 2, 2, 3, 4)),
-    redrawn_scales=Scales(1.2, 8, favourites=(1.5, 2, 2, 3, 4, 4, 8, 8)),
-    scene_share=0.24,
-    stored_share=0.36,
+    batch=9,
+    patch=40,
+    points=3072,
+    reduced_scales=Scales(1.2, 4.4, favourites=(2, 2, 3, 3, 4, 4)),
+    redrawn_scales=Scales(1.2, 8, favourites=(1.5, 2, 2, 2, 4, 4, 8, 8, 8)),
+    scene_share=0.17,
+    stored_share=0.48,
     other_kernel_share=0.08,
-    reduced_jpeg_share=0.22,
-    redrawn_jpeg_share=0.07,
+    reduced_jpeg_share=0.15,
+    redrawn_jpeg_share=0.05,
     turned_share=0.03,
     inverted_share=0.2,
     seek_detail=True,
@@ -64,7 +64,9 @@ SCREEN_MIXTURE = Mixture(
 
 
 def _itsrn_recipes() -> Iterator[Recipe]:
-    yield Recipe("itsrn-fast", itsrn.FAST, SCREEN_MIXTURE, TimeSchedule(120), 2e-3, 6e-3, charbonnier=0.03)
+    yield Recipe("itsrn-fast", itsrn.FAST, SCREEN_MIXTURE, TimeSchedule(120), 2e-3, 6e-3, patch_decibels)
+    mixture = replace(SCREEN_MIXTURE, batch=11, points=2304, reuse=2)
+    yield Recipe("itsrn-best", itsrn.BEST, mixture, TimeSchedule(130), 1.5e-3, 5e-3, patch_decibels)
     schedule = StepSchedule(2_000_000, halvings=(0.4, 0.8, 0.9, 0.95))
     yield Recipe("itsrn-paper", itsrn.PAPER, Mixture(), schedule, adam_rate=2e-4, half_precision=False)
 
@@ -75,7 +77,7 @@ def _lnfsr_recipes(scale: int) -> Iterator[Recipe]:
         return replace(mixture, patch=patch, points=points, reduced_scales=fixed, redrawn_scales=fixed)
 
     mixture = at_scale(replace(SCREEN_MIXTURE, batch=8), patch=24)
-    yield Recipe(f"lnfsr-x{scale}", lnfsr.compact(scale), mixture, TimeSchedule(15), 2e-3, 6e-3, charbonnier=0.03)
+    yield Recipe(f"lnfsr-x{scale}", lnfsr.compact(scale), mixture, TimeSchedule(15), 2e-3, 6e-3, patch_decibels)
     # An epoch is 800 images ten times each. The paper gives no batch size; 16 makes it 500 steps.
     for name, network, epochs, halving_epochs in [("paper", lnfsr.paper, 1000, 200), ("light", lnfsr.light, 500, 150)]:
         halvings = tuple(epoch / epochs for epoch in range(halving_epochs, epochs, halving_epochs))

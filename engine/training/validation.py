@@ -10,10 +10,10 @@ from torch import Tensor
 
 from engine.models.checkpoint import Network
 from engine.training.batches import Batch, Mixture, Sample, Scales, make_batch
+from engine.training.losses import LUMA
 from engine.training.pairs import Pair, Source, Sources, compressed
 
 _POINTS = 1024
-_LUMA = torch.tensor([0.299, 0.587, 0.114])
 
 
 class Validation:
@@ -70,4 +70,4 @@ def _with_bicubic(pairs: list[Pair]) -> tuple[Batch, Tensor]:
 
 def _psnr(colours: Tensor, truths: Tensor) -> Tensor:
     """For each pair. The floor of about two levels keeps nearly blank patches from deciding the mean."""
-    return -10 * torch.log10(((colours - truths) @ _LUMA).square().mean(1) + 6e-5)
+    return -10 * torch.log10(((colours - truths) @ torch.tensor(LUMA)).square().mean(1) + 6e-5)

@@ -3,7 +3,7 @@
 Every tensor in this package has its channels last: batch x height x width x channels.
 """
 
-from engine.models.itsrn.config import FAST, PAPER, ItsrnConfig, Stage
+from engine.models.itsrn.config import BEST, FAST, PAPER, ItsrnConfig, Stage
 from engine.models.itsrn.network import Itsrn
 
-__all__ = ["FAST", "PAPER", "Itsrn", "ItsrnConfig", "Stage"]
+__all__ = ["BEST", "FAST", "PAPER", "Itsrn", "ItsrnConfig", "Stage"]

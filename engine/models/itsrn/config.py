@@ -1,6 +1,6 @@
 """The shape of an ITSRN++, and the shapes that have names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self, get_args
 
 Reweighting = Literal["sin", "tanh", "sigmoid", "softmax"]
@@ -65,3 +65,5 @@ FAST = ItsrnConfig(
     gated=True,
     max_scale=8.0,
 )
+
+BEST = replace(FAST, stages=(Stage(64, 5, 1),), heads=4, upsampler_channels=64, mlp_channels=(64, 64))

@@ -70,6 +70,13 @@ def test_the_shipped_weights_resume_under_their_recipes(tmp_path, name):
         assert torch.allclose(before, after, atol=1e-3)
 
 
+def test_the_best_recipe_grows_from_the_fast_weights(tmp_path):
+    fast = Checkpoint.load(path := WEIGHTS / "itsrn-fast.safetensors")
+    best = train(RECIPES["itsrn-best"], tmp_path / "out", resume=path, minutes=1e-6, validation_size=4)
+    assert (best.network.config, best.runs[:-1]) == (RECIPES["itsrn-best"].network, fast.runs)
+    assert best.runs[-1].validation["scenes x4"] > 2
+
+
 def test_another_shape_is_refused(tmp_path):
     with pytest.raises(CrispZoomError, match="another shape"):
         train(SMALL, tmp_path / "out", resume=WEIGHTS / "itsrn-fast.safetensors")

@@ -1,0 +1,103 @@
+"""Runs a tape on one square patch: forward, and later back."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.images import Pixels
+from engine.render.fused import gate
+from engine.render.fused.encoder import run_step
+from engine.render.fused.layers import Floats, Grid
+from engine.render.fused.simd import LANES, load, splat, store
+from engine.render.fused.weights import Values, aligned_empty
+from engine.render.jit import kernel
+from engine.training.fused import gradients, modulation
+from engine.training.fused.modulation import MARGIN, Points
+from engine.training.fused.tape import Step
+
+_FLOAT = np.dtype(np.float32)
+
+
+class Memory(NamedTuple):
+    """What a patch keeps from its forward pass for the backward one, and room to work."""
+
+    slots: Values
+    contrast: Pixels
+    row_at: NDArray[np.int32]
+    places: NDArray[np.int32]
+    ends: NDArray[np.intp]
+    pairs: Values
+    scratch: Floats
+
+    @classmethod
+    def of(cls, steps: NDArray[np.void], side: int, point_count: int, dtype: np.dtype[np.generic]) -> "Memory":
+        area, width, slot_count = (side + 2 * MARGIN) ** 2, steps["width"].max(), steps["target"].max() + 1
+        slot_size = (max(area, point_count) + LANES) * width + 5 * 64
+        slots = aligned_empty(slot_count * slot_size, dtype).reshape(slot_count, slot_size)
+        grid = np.empty(area, np.int32), np.empty(area, np.int32), np.empty(1, np.intp)
+        pairs = aligned_empty(2 * gradients.CHUNK * width, dtype).reshape(2, -1)
+        return cls(slots, np.empty(3 * area, np.uint8), *grid, pairs, aligned_empty(gradients.SCRATCH, _FLOAT))
+
+
+@kernel
+def run(
+    steps: NDArray[np.void],
+    matrices: Values,
+    constants: Floats,
+    pixels: Pixels,
+    pitch: int,
+    point_places: Floats,
+    terms: Floats,
+    colours: Floats,
+    matrix_totals: Floats,
+    constant_totals: Floats,
+    term_totals: Floats,
+    memory: Memory,
+) -> None:
+    """Going forward, fill `colours` with the network's corrections. Going back, it holds their gradients."""
+    slots, contrast, row_at, places, ends, pairs, scratch = memory
+    grid, points = Grid(row_at, places, pitch), Points(point_places, terms, contrast)
+    gate.find_active(pixels, MARGIN, 0, contrast, grid, ends)
+    end = ends[0]
+    for step in steps:
+        run_step(step, matrices, constants, pixels, contrast, slots, end, grid, scratch)
+        first, second, third = slots[step["first"]], slots[step["second"]], slots[step["third"]]
+        layer, width, radius, target = step["layer"], step["width"], step["radius"], slots[step["target"]]
+        own, totals = constants[step["constants_at"] :], constant_totals[step["constants_at"] :]
+        if layer == Step.MODULATE:
+            end = len(colours) + 1
+            modulation.modulate(first, target, width, grid, points)
+        elif layer == Step.GIVE_COLOURS:
+            for point in range(len(colours)):
+                store(scratch, 0, load(first, (point + 1) * LANES))
+                for channel in range(3):
+                    colours[point, channel] = scratch[channel]
+        elif layer == Step.TAKE_GRADIENTS:
+            end = len(colours) + 1
+            store(scratch, 0, splat(0))
+            for point in range(len(colours)):
+                for channel in range(3):
+                    scratch[channel] = colours[point, channel]
+                store(target, (point + 1) * LANES, load(scratch, 0))
+        elif layer == Step.MODULATE_BACK:
+            end = ends[0]
+            modulation.modulate_back(first, second, target, width // 2, end, grid, points, term_totals)
+        elif layer == Step.MATRIX_GRADIENT:
+            of_matrix = matrix_totals[step["matrix_at"] :]
+            gradients.matrix_gradient(first, step["depth"], second, width, end, grid, radius, of_matrix, pairs)
+            gradients.bias_gradient(second, width, end, totals)
+        elif layer == Step.DEPTHWISE_GRADIENT:
+            gradients.depthwise_gradient(first, second, width, end, grid, radius, totals[width:])
+            gradients.bias_gradient(second, width, end, totals)
+        elif layer == Step.RELU_BACK:
+            gradients.relu_back(first, second, target, width, end)
+        elif layer == Step.NORM_BACK:
+            gradients.norm_back(first, second, target, width, end, own, totals)
+        elif layer == Step.LOGITS_BACK:
+            gradients.logits_back(first, second, third, target, width, end)
+        elif layer == Step.ATTENTION_BACK:
+            fourth = slots[step["fourth"]]
+            gradients.attention_back(first, second, third, fourth, target, width // 3, end, grid, own, totals, scratch)
+        elif layer == Step.SLICE:
+            gradients.slice_map(first, step["depth"], step["shift"], target, width, end)

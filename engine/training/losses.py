@@ -1,0 +1,29 @@
+"""What training minimises. Errors are batch x points x RGB, on a scale of 0 to 1."""
+
+from collections.abc import Callable
+
+from torch import Tensor
+
+Loss = Callable[[Tensor], Tensor]
+
+LUMA = (0.299, 0.587, 0.114)
+_LUMA_SHARE = 0.75
+_ABSOLUTE_WEIGHT = 0.02
+"""Squares hardly see an error of a level or two, which the eye finds beside an edge as a halo."""
+_FLOOR = 4e-4
+"""A patch that is right to within about five levels no longer pulls harder as it improves."""
+
+
+def absolute_error(errors: Tensor) -> Tensor:
+    """L1, as in both papers."""
+    return errors.abs().mean()
+
+
+def patch_decibels(errors: Tensor) -> Tensor:
+    """The negative of each patch's PSNR, mostly on luma.
+
+    A faint patch then counts as much as a bold one, and one whose truth cannot be known does not drown the rest.
+    """
+    on_luma, on_rgb = (errors @ errors.new_tensor(LUMA)).square().mean(1), errors.square().mean((1, 2))
+    error = on_rgb.lerp(on_luma, _LUMA_SHARE) + _ABSOLUTE_WEIGHT * errors.abs().mean((1, 2))
+    return 10 * (error + _FLOOR).log10().mean()
