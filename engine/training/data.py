@@ -8,8 +8,8 @@ from pathlib import Path
 from engine.errors import CrispZoomError
 from engine.images import images_in
 from engine.training.batches import Batches, Mixture
-from engine.training.pairs import ReducedPairs, ScenePairs, Sources, StoredPairs, master_of
-from engine.training.scenes import FontLibrary
+from engine.training.pairs import ReducedPairs, ScenePairs, Sources, StoredPairs, drawn_at
+from engine.training.scenes import MASTER_SCALE, FontLibrary
 from engine.training.validation import Validation
 
 _HELD_OUT_ONE_IN = 25
@@ -18,7 +18,8 @@ _HELD_OUT_ONE_IN = 25
 class TrainingData:
     """Scenes drawn with the fonts in `font_folders` (by default the system's), and the images under `folders`.
 
-    There, `NAME-x1.png` beside `NAME-x8.png` is a redrawn pair. Every other image is the truth for its own reduction.
+    There, `NAME-x1.png` beside `NAME-x8.png`, and perhaps `NAME-x2.png`, is a redrawn pair. Every other image is the
+    truth for its own reduction.
     """
 
     def __init__(self, mixture: Mixture, folders: Sequence[Path], font_folders: Sequence[Path] = ()) -> None:
@@ -32,8 +33,8 @@ class TrainingData:
         for folder in folders:
             if not folder.is_dir() or not (found := set(images_in(folder, recursive=True))):
                 raise CrispZoomError(f"{folder}: not a folder with images in it")
-            screens = {path for path in found if master_of(path) in found and mixture.stored_share}
-            images = found - screens - set(map(master_of, screens))
+            screens = {path for path in found if drawn_at(MASTER_SCALE, path) in found and mixture.stored_share}
+            images = found - screens - {drawn_at(scale, screen) for screen in screens for scale in (2, MASTER_SCALE)}
             self._screens += sorted(screens)
             self._images += sorted(images)
             counts = {"pairs": len(screens), "images": len(images)}

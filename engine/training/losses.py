@@ -10,8 +10,8 @@ LUMA = (0.299, 0.587, 0.114)
 _LUMA_SHARE = 0.75
 _ABSOLUTE_WEIGHT = 0.02
 """Squares hardly see an error of a level or two, which the eye finds beside an edge as a halo."""
-_FLOOR = 4e-4
-"""A patch that is right to within about five levels no longer pulls harder as it improves."""
+_FLOOR = 6e-4
+"""A patch that is right to within about six levels no longer pulls harder as it improves."""
 
 
 def absolute_error(errors: Tensor) -> Tensor:

@@ -43,18 +43,20 @@ class ScenePairs:
 
 
 class StoredPairs:
-    """The same from files, such as a browser's."""
+    """The same from files, such as a browser's.
+
+    At x2 a renderer still hints and strengthens its text, so a drawing at that scale is a better truth than the master.
+    """
 
     def __init__(self, screens: Sequence[Path], patch: int) -> None:
         self._screens, self._patch = screens, patch
 
     def draw(self, rng: Random, pick_scale: PickScale) -> list[Pair]:
-        screen, master = _read(path := rng.choice(self._screens)), _read(master_of(path))
-        if not (screen and master) or min(screen.size) < self._patch:
+        screen = _read(path := rng.choice(self._screens))
+        if not screen or min(screen.size) < self._patch or not (master := _read_drawn(MASTER_SCALE, path, screen)):
             return []
-        if master.size != (screen.width * MASTER_SCALE, screen.height * MASTER_SCALE):
-            raise CrispZoomError(f"{master_of(path)}: not {MASTER_SCALE} times as large as {path.name}")
-        return _redrawn(screen, master, self._patch, 40, rng, pick_scale)
+        double = _read_drawn(2, path, screen) if drawn_at(2, path).exists() else None
+        return _redrawn(screen, master, self._patch, 40, rng, pick_scale, double)
 
 
 class ReducedPairs:
@@ -97,12 +99,25 @@ class Sources(NamedTuple):
     reduced: ReducedPairs | None
 
 
-def master_of(screen: Path) -> Path:
-    return screen.with_name(f"{screen.stem.removesuffix('-x1')}-x{MASTER_SCALE}{screen.suffix}")
+def drawn_at(scale: int, screen: Path) -> Path:
+    return screen.with_name(f"{screen.stem.removesuffix('-x1')}-x{scale}{screen.suffix}")
+
+
+def _read_drawn(scale: int, path: Path, screen: Image.Image) -> Image.Image | None:
+    drawn = _read(drawn_at(scale, path))
+    if drawn and drawn.size != (screen.width * scale, screen.height * scale):
+        raise CrispZoomError(f"{drawn_at(scale, path)}: not {scale} times as large as {path.name}")
+    return drawn
 
 
 def _redrawn(
-    screen: Image.Image, master: Image.Image, patch: int, count: int, rng: Random, pick_scale: PickScale
+    screen: Image.Image,
+    master: Image.Image,
+    patch: int,
+    count: int,
+    rng: Random,
+    pick_scale: PickScale,
+    double: Image.Image | None = None,
 ) -> list[Pair]:
     """A few of the inputs are resampled, like a HiDPI capture shown at half size."""
     detail, pairs = _Detail(screen), []
@@ -112,11 +127,19 @@ def _redrawn(
         master_box = (x * MASTER_SCALE, y * MASTER_SCALE, box[2] * MASTER_SCALE, box[3] * MASTER_SCALE)
         side = round(patch * pick_scale(rng))
         area = Resampling.BOX if patch * MASTER_SCALE % side == 0 else Resampling.HAMMING
-        small = screen.crop(box)
+        small, truth = screen.crop(box), master.resize((side, side), area, master_box)
         if rng.random() < 0.06:
             small = master.resize(small.size, rng.choice([Resampling.BICUBIC, rng.choice(_OTHER_KERNELS)]), master_box)
-        pairs.append(Pair(small, master.resize((side, side), area, master_box)))
+        elif double and side == 2 * patch:
+            truth = _with_luma(truth, double.crop((2 * x, 2 * y, 2 * x + side, 2 * y + side)))
+        pairs.append(Pair(small, truth))
     return pairs
+
+
+def _with_luma(image: Image.Image, other: Image.Image) -> Image.Image:
+    """Takes the luma alone from `other`, whose subpixel fringes must not be learnt."""
+    change = np.asarray(other.convert("L"), np.int16) - np.asarray(image.convert("L"))
+    return Image.fromarray((np.asarray(image) + change[..., None]).clip(0, 255).astype(np.uint8))
 
 
 def _read(path: Path) -> Image.Image | None:

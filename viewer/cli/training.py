@@ -77,14 +77,14 @@ def _train(options: Namespace) -> None:
 def _scenes(options: Namespace) -> None:
     _require_extra()
     from engine.training.browser import browser_pairs
-    from engine.training.scenes import MASTER_SCALE, FontLibrary, scene_pairs
+    from engine.training.scenes import FontLibrary, scene_pairs
 
     pairs = (browser_pairs if options.browser else scene_pairs)(
         Random(options.seed), FontLibrary(options.fonts), options.count
     )
     with Progress(options.count) as progress, closing(pairs):
         for number, pair in enumerate(pairs):
-            for scale, encoded in zip((1, MASTER_SCALE), pair, strict=True):
+            for scale, encoded in pair.items():
                 check_free(path := options.output / f"{number:04}-x{scale}.png", options.force)
                 with atomic_write(path) as file:
                     file.write(encoded)

@@ -1,4 +1,4 @@
-"""Generated web pages, drawn by Chromium at x1 and x8: redrawn pairs from a real renderer."""
+"""Generated web pages, drawn by Chromium at x1, x2 and x8: redrawn pairs from a real renderer."""
 
 from collections.abc import Generator
 from random import Random
@@ -8,6 +8,7 @@ from engine.training.browser.pages import random_page
 from engine.training.scenes import MASTER_SCALE, FontLibrary
 
 _SIZE = 256, 192
+_SCALES = 1, 2, MASTER_SCALE
 _PAGES_A_LAUNCH = 10
 # A hinted glyph has another shape when it is drawn larger, and too many such pairs teach blur.
 _RENDERINGS = {
@@ -20,12 +21,12 @@ _RENDERINGS = {
 }
 
 
-def browser_pairs(rng: Random, fonts: FontLibrary, count: int) -> Generator[tuple[bytes, bytes], None, None]:
-    """The PNG files of the screen and of the master."""
+def browser_pairs(rng: Random, fonts: FontLibrary, count: int) -> Generator[dict[int, bytes], None, None]:
+    """For each page, its PNG files by scale."""
     renderings = [rendering for rendering, share in _RENDERINGS.items() for _ in range(share)]
     rng.shuffle(renderings)
     for launch, first in enumerate(range(0, count, _PAGES_A_LAUNCH)):
         with Chromium(renderings[launch % len(renderings)], fonts.folders, *_SIZE) as browser:
             for _ in range(min(_PAGES_A_LAUNCH, count - first)):
                 browser.load(random_page(rng, fonts))
-                yield browser.screenshot(1), browser.screenshot(MASTER_SCALE)
+                yield {scale: browser.screenshot(scale) for scale in _SCALES}

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator
 from random import Random
 
 from engine.training.scenes import colours, graphics, pixel_art, widgets
-from engine.training.scenes.canvas import Box, Canvas
+from engine.training.scenes.canvas import MASTER_SCALE, Box, Canvas
 from engine.training.scenes.fonts import FontLibrary
 
 _TEXT_PANELS = {
@@ -40,13 +40,13 @@ def draw_scene(rng: Random, fonts: FontLibrary, size: int) -> Canvas:
     return canvas
 
 
-def scene_pairs(rng: Random, fonts: FontLibrary, count: int) -> Generator[tuple[bytes, bytes], None, None]:
-    """The PNG files of the screen and of the master."""
+def scene_pairs(rng: Random, fonts: FontLibrary, count: int) -> Generator[dict[int, bytes], None, None]:
+    """For each scene, its PNG files by scale."""
     for _ in range(count):
         scene, files = draw_scene(rng, fonts, 128), (io.BytesIO(), io.BytesIO())
         for image, file in zip((scene.screen, scene.master), files, strict=True):
             image.save(file, "PNG")
-        yield files[0].getvalue(), files[1].getvalue()
+        yield {1: files[0].getvalue(), MASTER_SCALE: files[1].getvalue()}
 
 
 def _panels(rng: Random, box: Box) -> Iterator[Box]:

@@ -9,10 +9,10 @@ import torch
 from PIL import Image
 
 from engine import CrispZoomError
-from engine.training.batches import Mixture, Sample, make_batch
+from engine.training.batches import Mixture, Sample, Scales, make_batch
 from engine.training.browser import browser_pairs
 from engine.training.data import TrainingData
-from engine.training.pairs import Pair, compressed
+from engine.training.pairs import Pair, StoredPairs, compressed
 from engine.training.recipes import SCREEN_MIXTURE
 from engine.training.scenes import MASTER_SCALE, Canvas, FontLibrary, draw_scene
 from engine.training.scenes.canvas import Box, Rasteriser
@@ -95,9 +95,17 @@ def test_stored_pairs_are_told_from_plain_images(tmp_path):
     assert batch.images.median() < 0.2
 
 
+def test_a_drawing_at_x2_gives_its_luma_and_not_its_fringes(tmp_path):
+    for scale, colour in [(1, (0, 0, 0)), (2, (200, 100, 0)), (8, (50, 50, 50))]:
+        pictures.saved(tmp_path / f"a-x{scale}.png", np.full((40 * scale, 40 * scale, 3), colour, np.uint8))
+    assert TrainingData(SCREEN_MIXTURE, [tmp_path]).description[1:] == [f"1 pairs in {tmp_path.name}"]
+    for scale, level in [(2, 118), (3, 50)]:
+        pairs = StoredPairs([tmp_path / "a-x1.png"], 16).draw(Random(0), Scales(scale, scale))
+        assert {pair.truth.getpixel((5, 5)) for pair in pairs if not np.any(pair.small)} == {(level,) * 3}
+
+
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_a_browsers_pair_lines_up(fonts):
-    [(screen, master)] = (
-        [Image.open(io.BytesIO(file)).convert("L") for file in pair] for pair in browser_pairs(Random(0), fonts, 1)
-    )
-    assert np.corrcoef(np.ravel(screen), np.ravel(master.reduce(MASTER_SCALE)))[0, 1] > 0.9
+    [files] = browser_pairs(Random(0), fonts, 1)
+    reduced = [np.ravel(Image.open(io.BytesIO(files[scale])).convert("L").reduce(scale)) for scale in (1, 2, 8)]
+    assert np.corrcoef(reduced).min() > 0.9
