@@ -13,9 +13,9 @@ _TEXT_PANELS = {
     widgets.draw_code: 18,
     widgets.draw_list: 16,
     widgets.draw_table: 9,
-    widgets.draw_form: 13,
+    widgets.draw_form: 20,
 }
-_PICTURE_PANELS = {graphics.draw_chart: 30, graphics.draw_diagram: 30, pixel_art.draw_pixel_art: 40}
+_PICTURE_PANELS = {graphics.draw_chart: 30, graphics.draw_diagram: 30, pixel_art.draw_pixel_art: 50}
 _TEXT_SHARE = 0.82
 _SMALLEST_PANEL = 28
 
@@ -25,8 +25,8 @@ def draw_scene(rng: Random, fonts: FontLibrary, size: int) -> Canvas:
     canvas = Canvas(size)
     for box in _panels(rng, Box(0, 0, size, size)):
         behind = colours.background(rng)
-        if rng.random() < 0.08:
-            graphics.draw_gradient(canvas, rng, box, behind)
+        if rng.random() < 0.11:
+            rng.choices([graphics.draw_gradient, pixel_art.draw_dithering], [8, 3])[0](canvas, rng, box, behind)
         else:
             canvas.fill(box, behind)
         if rng.random() < 0.4:

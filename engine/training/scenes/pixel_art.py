@@ -28,6 +28,22 @@ def draw_pixel_art(canvas: Canvas, rng: Random, box: Box, behind: Colour) -> Non
         canvas.paste(place, Image.fromarray(pixels), Image.Resampling.NEAREST)
 
 
+def draw_dithering(canvas: Canvas, rng: Random, box: Box, behind: Colour) -> None:
+    """A background for text."""
+    palette = np.array([behind, colours.near(rng, behind)], np.uint8)
+    canvas.paste(box, Image.fromarray(palette[_dither(rng, box.height, box.width)]), Image.Resampling.NEAREST)
+
+
+def draw_bevelled(canvas: Canvas, rng: Random, box: Box, face: Colour) -> None:
+    """A raised or sunken control in the classic style."""
+    for depth in range(rng.randint(1, 3)):
+        ring = box.inset(depth)
+        light, dark = rng.sample([*_CLASSIC, face, colours.near(rng, face)], 2)
+        canvas.fill(ring, dark)
+        canvas.fill(ring._replace(width=ring.width - 1, height=ring.height - 1), light)
+    canvas.fill(ring.inset(1), face)
+
+
 def _dither(rng: Random, height: int, width: int) -> NDArray[np.int64]:
     rows, columns = np.mgrid[:height, :width]
     tone = rng.choice([0.5, 0.5, 0.25, rng.random(), columns / width])

@@ -10,7 +10,9 @@ from random import Random
 from typing import NamedTuple
 
 import freetype
-from PIL import Image
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFilter
 
 from engine.training.scenes.canvas import MASTER_SCALE, Box, Canvas, Colour, Rasteriser
 from engine.training.scenes.fonts import FontLibrary
@@ -69,8 +71,11 @@ class Pen:
                 line.paste(255, corner, glyph.mask)
             return line
 
+        hinted = mask(self.hinting)
         master_mask = None if self.master_hinting == self.hinting else mask(self.master_hinting)
-        canvas.paint(box, ink, mask(self.hinting), self.rasteriser, master_mask)
+        if self.rasteriser.aliased:
+            master_mask = _joined_up(self.rasteriser.coverage(hinted)[..., 0] > 0)
+        canvas.paint(box, ink, hinted, self.rasteriser, master_mask)
         return x
 
     def _glyph(self, letter: str, hinting: int) -> _Glyph:
@@ -90,10 +95,32 @@ class Pen:
         return self._glyphs[letter, hinting]
 
 
+def _joined_up(lit: NDArray[np.bool_]) -> Image.Image:
+    """Aliased text, traced from pixel to pixel with a round pen and then smoothed.
+
+    Its outline cannot be told from so few pixels, and a network that is asked for it draws blotches.
+    """
+    height, width = lit.shape
+    draw = ImageDraw.Draw(mask := Image.new("L", (width * MASTER_SCALE, height * MASTER_SCALE)))
+    padded, half, last = np.pad(lit, 1), MASTER_SCALE // 2, MASTER_SCALE - 1
+    for row, column in np.argwhere(lit).tolist():
+        x, y, near = column * MASTER_SCALE, row * MASTER_SCALE, padded[row : row + 3, column : column + 3]
+        draw.ellipse((x, y, x + last, y + last), 255)
+        if near[1, 2]:
+            draw.rectangle((x + half, y, x + half + last, y + last), 255)
+        if near[2, 1]:
+            draw.rectangle((x, y + half, x + last, y + half + last), 255)
+        for side in (-1, 1):
+            if near[2, 1 + side] and not (near[2, 1] or near[1, 1 + side]):
+                for step in range(1, MASTER_SCALE):
+                    draw.ellipse((x + side * step, y + step, x + side * step + last, y + step + last), 255)
+    return mask.filter(ImageFilter.GaussianBlur(MASTER_SCALE / 4)).point(lambda level: 128 + 5 * (level - 128))
+
+
 def text_pen(rng: Random, fonts: FontLibrary) -> Pen:
     script = fonts.pick_script(rng)
     size = rng.triangular(*script.sizes) if rng.random() < 0.93 else rng.uniform(20, 44)
-    rendering = rng.choices(["grey", "subpixel", "aliased"], [54, 41, 5])[0]
+    rendering = rng.choices(["grey", "subpixel", "aliased"], [50, 41, 9])[0]
     if rendering == "aliased":
         face = fonts.pick_face(rng, script)
         return Pen(face, script, max(11, round(size)), _FULL, _FULL, Rasteriser(aliased=True), whole_pixels=True)

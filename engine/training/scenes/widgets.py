@@ -6,6 +6,7 @@ from engine.training.scenes import colours
 from engine.training.scenes.canvas import MASTER_SCALE, Box, Canvas, Colour
 from engine.training.scenes.fonts import FontLibrary
 from engine.training.scenes.graphics import draw_shape
+from engine.training.scenes.pixel_art import draw_bevelled
 from engine.training.scenes.scripts import ICONS
 from engine.training.scenes.text import Pen, icon_pen, text_pen
 
@@ -63,8 +64,8 @@ def draw_table(canvas: Canvas, rng: Random, fonts: FontLibrary, box: Box, behind
 
 
 def draw_form(canvas: Canvas, rng: Random, fonts: FontLibrary, box: Box, behind: Colour) -> None:
-    """Buttons, fields and badges: rounded boxes with a border and a label."""
-    pen = text_pen(rng, fonts)
+    """Buttons, fields and badges: rounded or bevelled boxes with a label."""
+    pen, classic = text_pen(rng, fonts), rng.random() < 0.45
     for baseline in _baselines(rng, box, pen, spacing=(1.9, 2.4)):
         x = box.x + rng.randint(-8, 6)
         while x < box.x + box.width:
@@ -72,8 +73,11 @@ def draw_form(canvas: Canvas, rng: Random, fonts: FontLibrary, box: Box, behind:
             face = rng.choice([behind, colours.near(rng, behind), colours.background(rng), colours.accent(rng)])
             border = rng.choice([face, colours.near(rng, face), colours.ink(rng, behind)])
             radius, thickness = rng.choice([0, 2, 3, 4, 6, 8, 30]), rng.choice([1, 1, 1, 2])
-            _draw_rounded(canvas, control, radius, border)
-            _draw_rounded(canvas, control.inset(thickness), max(0, radius - thickness), face)
+            if classic:
+                draw_bevelled(canvas, rng, control, face)
+            else:
+                _draw_rounded(canvas, control, radius, border)
+                _draw_rounded(canvas, control.inset(thickness), max(0, radius - thickness), face)
             right = x + control.width - round(pen.size)
             pen.write(canvas, x + 5, baseline, _words(rng, pen, 2), colours.ink(rng, face), right)
             x += control.width + rng.randint(2, 9)
