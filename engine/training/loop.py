@@ -17,10 +17,8 @@ from engine.devices import CPU, has_fast_bf16
 from engine.errors import CrispZoomError
 from engine.models.checkpoint import Checkpoint, Network, Run, build_network
 from engine.models.itsrn import Itsrn, ItsrnConfig
-from engine.render.fused.simd import HAS_BF16
 from engine.training.batches import Batch
 from engine.training.data import TrainingData
-from engine.training.fused import FusedItsrn, can_train_fused
 from engine.training.growth import grown
 from engine.training.optimiser import Optimiser
 from engine.training.recipes import Recipe, StepSchedule
@@ -142,8 +140,13 @@ def _resumed(path: Path, recipe: Recipe) -> Checkpoint:
 
 
 def _fastest_form(network: Network, device: torch.device, half: bool) -> Callable[[Tensor, Tensor, Tensor], Tensor]:
-    if device == CPU and isinstance(network, Itsrn) and can_train_fused(network.config):
-        return FusedItsrn(network, bf16=half and HAS_BF16)
+    if device == CPU and isinstance(network, Itsrn):
+        # Here, so that a bare GPU server needs no numba.
+        from engine.render.fused.simd import HAS_BF16
+        from engine.training.fused import FusedItsrn, can_train_fused
+
+        if can_train_fused(network.config):
+            return FusedItsrn(network, bf16=half and HAS_BF16)
     return torch.autocast(device.type, torch.bfloat16, enabled=half and has_fast_bf16(device))(network.forward)
 
 
