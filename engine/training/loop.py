@@ -3,13 +3,12 @@
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from torch import Tensor
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
@@ -22,6 +21,7 @@ from engine.training.data import TrainingData
 from engine.training.growth import grown
 from engine.training.optimiser import Optimiser
 from engine.training.recipes import Recipe, StepSchedule
+from engine.training.validation import Predict
 
 _INTERRUPTS = (signal.SIGINT, signal.SIGTERM)
 
@@ -37,7 +37,7 @@ class TrainingOptions:
     workers: int = 0
     """Processes that make batches. With none, the loop makes its own."""
     save_minutes: float = 3.0
-    validation_size: int = 96
+    validation_size: int = 48
 
 
 class Trainer:
@@ -121,7 +121,7 @@ class Trainer:
 
     def _validate_and_save(self) -> None:
         run = self.run
-        run.validation = self._validation.gains(self._network, self._options.device)
+        run.validation = self._validation.gains(self._predict, self._options.device)
         self._checkpoint.optimiser_state = self._optimiser.state()
         self._checkpoint.save(self._options.output)
         gains = "".join(f", {name} {gain:+.2f} dB" for name, gain in run.validation.items())
@@ -139,7 +139,7 @@ def _resumed(path: Path, recipe: Recipe) -> Checkpoint:
     raise CrispZoomError(f"{path}: holds a network of another shape than the recipe {recipe.name}")
 
 
-def _fastest_form(network: Network, device: torch.device, half: bool) -> Callable[[Tensor, Tensor, Tensor], Tensor]:
+def _fastest_form(network: Network, device: torch.device, half: bool) -> Predict:
     if device == CPU and isinstance(network, Itsrn):
         # Here, so that a bare GPU server needs no numba.
         from engine.render.fused.simd import HAS_BF16

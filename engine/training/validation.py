@@ -8,10 +8,12 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from engine.models.checkpoint import Network
 from engine.training.batches import Batch, Mixture, Sample, Scales, make_batch
 from engine.training.losses import LUMA
 from engine.training.pairs import Pair, Source, Sources, compressed
+
+Predict = Callable[[Tensor, Tensor, Tensor], Tensor]
+"""Colours from images, points and scales."""
 
 _POINTS = 1024
 
@@ -44,11 +46,11 @@ class Validation:
         }
 
     @torch.no_grad()
-    def gains(self, network: Network, device: torch.device) -> dict[str, float]:
+    def gains(self, predict: Predict, device: torch.device) -> dict[str, float]:
         """Mean gain in luma PSNR, in dB, for each case."""
 
         def gain(batch: Batch, bicubic: Tensor) -> Tensor:
-            predicted = network(*batch.to(device)[:3]).cpu().clamp(0, 1)
+            predicted = predict(*batch.to(device)[:3]).cpu().clamp(0, 1)
             return _psnr(predicted, batch.truths) - _psnr(bicubic, batch.truths)
 
         return {
