@@ -38,6 +38,8 @@ class TrainingOptions:
     """Processes that make batches. With none, the loop makes its own."""
     save_minutes: float = 3.0
     validation_size: int = 48
+    teacher: Path | None = None
+    """A checkpoint to distil: each target is halfway between the truth and its colour, which is less noisy."""
 
 
 class Trainer:
@@ -52,6 +54,7 @@ class Trainer:
         self._optimiser.restore(self._checkpoint.optimiser_state)
         self._predict = _fastest_form(self._network, options.device, recipe.half_precision)
         self.run = self._current_run()
+        self._teacher = self._load_teacher(options.teacher) if options.teacher else None
         self._validation = data.validation(options.validation_size)
 
     def train(self) -> Checkpoint:
@@ -98,8 +101,19 @@ class Trainer:
             run.budget_minutes = None
         return run
 
+    def _load_teacher(self, path: Path) -> Predict:
+        teacher, device = Checkpoint.load(path), self._options.device
+        if not isinstance(teacher.network, Itsrn) or self._recipe.mixture.patch % teacher.network.config.window:
+            raise CrispZoomError(f"{path}: a teacher must be an ITSRN++ whose windows fit the recipe's patches")
+        if (source := f"teacher {teacher.digest}") not in self.run.data:
+            self.run.data.append(source)
+        return torch.no_grad()(_fastest_form(teacher.network.to(device), device, self._recipe.half_precision))
+
     def _step(self, batch: Batch) -> float:
-        loss = self._recipe.loss(self._predict(batch.images, batch.points, batch.scales) - batch.truths)
+        inputs, targets = batch[:3], batch.truths
+        if self._teacher:
+            targets = targets.lerp(self._teacher(*inputs).clamp(0, 1), 0.5)
+        loss = self._recipe.loss(self._predict(*inputs) - targets)
         if not loss.isfinite():
             raise CrispZoomError(f"training diverged at step {self.run.steps}; {self._options.output} is intact")
         self._network.zero_grad()

@@ -27,6 +27,7 @@ def add_commands(add: arguments.AddCommand) -> None:
         "--data", action="append", default=[], type=Path, metavar="DIR", help="a folder of images or pairs"
     )
     train.add_argument("--resume", type=Path, metavar="FILE", help="go on from this checkpoint")
+    train.add_argument("--teacher", type=Path, metavar="FILE", help="a larger ITSRN++ to distil")
     train.add_argument("--workers", type=arguments.count, metavar="N", help="processes that make batches")
     train.add_device()
     train.set_defaults(run=_train)
@@ -65,7 +66,9 @@ def _train(options: Namespace) -> None:
     if workers is None:
         workers = 0 if device == CPU else min(12, (os.cpu_count() or 2) - 1)
     data = TrainingData(recipe.mixture, options.data, options.fonts)
-    settings = TrainingOptions(options.output, device, options.minutes, options.resume, options.seed, workers)
+    settings = TrainingOptions(
+        options.output, device, options.minutes, options.resume, options.seed, workers, teacher=options.teacher
+    )
     trainer = Trainer(recipe, data, settings)
     run = trainer.run
     budget = f" for {run.budget_minutes - run.minutes:.3g} minutes" if run.budget_minutes else ""

@@ -1,6 +1,5 @@
 """Stands in for the torch module's forward pass, with gradients that autograd carries on to its weights."""
 
-import copy
 import math
 from typing import Any
 
@@ -9,15 +8,15 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
-from torch.nn.utils import parameters_to_vector, vector_to_parameters
+from torch.nn.utils import parameters_to_vector
 
 from engine.models.itsrn import Itsrn, ItsrnConfig
 from engine.render import pool
 from engine.render.fused.layers import Floats
 from engine.render.fused.program import can_fuse
 from engine.render.fused.weights import in_precision
-from engine.render.jit import kernel
 from engine.training.fused import patch
+from engine.training.fused.layout import Layout
 from engine.training.fused.modulation import MARGIN
 from engine.training.fused.tape import Tape
 
@@ -28,12 +27,12 @@ def can_train_fused(config: ItsrnConfig) -> bool:
 
 
 class FusedItsrn:
-    """Patches are squares of 8-bit colours. Each call must have had its backward pass before the next."""
+    """Patches are squares of 8-bit colours. Only the latest call can have a backward pass."""
 
     def __init__(self, network: Itsrn, bf16: bool) -> None:
         self._network, self._bf16, self._tape = network, bf16, Tape(network)
         self._parameters = list(network.parameters())
-        self._layout = _find_layout(network)
+        self._layout = Layout(network)
         self._memories: dict[tuple[int, ...], list[patch.Memory]] = {}
 
     def __call__(self, images: Tensor, points: Tensor, scales: Tensor) -> Tensor:
@@ -48,8 +47,7 @@ class FusedItsrn:
         return corrections + bilinear[:, :, 0].mT
 
     def forward(self, weights: Floats, terms: Floats) -> Floats:
-        packed, matrix_count = np.empty(len(self._layout[0]), np.float32), len(self._tape.matrices)
-        _pack(weights, *self._layout, packed)
+        packed, matrix_count = self._layout.pack(weights), len(self._tape.matrices)
         self._weights = in_precision(torch.from_numpy(packed[:matrix_count]), self._bf16), packed[matrix_count:]
         self._terms, colours = terms, np.empty((*self._points.shape[:2], 3), np.float32)
         self._run(self._tape.steps[: self._tape.turn], colours, total_count=0)
@@ -57,11 +55,8 @@ class FusedItsrn:
 
     def backward(self, of_colours: Floats) -> tuple[Floats, Floats]:
         """The gradients of the weights and of the terms."""
-        totals, of_terms = self._run(self._tape.steps[self._tape.turn :], of_colours, len(self._layout[0]))
-        of_weights = np.zeros(sum(map(Tensor.numel, self._parameters)), np.float32)
-        for of_packed in totals:
-            _unpack(of_packed, *self._layout[:2], of_weights)
-        return of_weights, of_terms
+        totals, of_terms = self._run(self._tape.steps[self._tape.turn :], of_colours, self._layout.size)
+        return self._layout.gradient(totals.sum(0)), of_terms
 
     def _run(self, steps: NDArray[np.void], colours: Floats, total_count: int) -> tuple[Floats, Floats]:
         """Patches are dealt out to as many threads as torch would use, each with its own totals."""
@@ -91,30 +86,3 @@ class _Corrections(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, of_colours: Tensor) -> tuple[Tensor | None, ...]:
         return *map(torch.from_numpy, context.fused.backward(of_colours.contiguous().numpy())), None
-
-
-def _find_layout(network: Itsrn) -> tuple[NDArray[np.uint32], Floats, Floats]:
-    """Packing only moves and scales weights: packed = weights[sources] · factors + offsets. Three trials show how."""
-    trial, count = copy.deepcopy(network), sum(map(Tensor.numel, network.parameters()))
-
-    def packed(weights: Tensor) -> Floats:
-        vector_to_parameters(weights, trial.parameters())
-        tape = Tape(trial)
-        return np.concatenate([tape.matrices, tape.constants])
-
-    offsets = packed(torch.zeros(count))
-    factors = packed(torch.ones(count)) - offsets
-    sources = (packed(torch.arange(count).float()) - offsets) / np.where(factors, factors, 1)
-    return sources.round().astype(np.uint32), factors, offsets
-
-
-@kernel
-def _pack(weights: Floats, sources: NDArray[np.uint32], factors: Floats, offsets: Floats, packed: Floats) -> None:
-    for at in range(len(packed)):
-        packed[at] = weights[sources[at]] * factors[at] + offsets[at]
-
-
-@kernel
-def _unpack(of_packed: Floats, sources: NDArray[np.uint32], factors: Floats, of_weights: Floats) -> None:
-    for at in range(len(of_packed)):
-        of_weights[sources[at]] += of_packed[at] * factors[at]
