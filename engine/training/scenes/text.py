@@ -119,7 +119,7 @@ def _joined_up(lit: NDArray[np.bool_]) -> Image.Image:
 
 def text_pen(rng: Random, fonts: FontLibrary) -> Pen:
     script = fonts.pick_script(rng)
-    size = rng.triangular(*script.sizes) if rng.random() < 0.93 else rng.uniform(20, 44)
+    size = rng.triangular(*script.sizes) if rng.random() < 0.8 else rng.uniform(20, 44)
     rendering = rng.choices(["grey", "subpixel", "aliased"], [50, 41, 9])[0]
     if rendering == "aliased":
         face = fonts.pick_face(rng, script)
