@@ -12,6 +12,8 @@ from engine.images import SUFFIXES, Pixels
 from engine.render.painter import Painter, Work
 
 DEFAULT = "itsrn"
+LIVE_DEFAULT = "itsrn-fast"
+"""What DEFAULT stands for in the live magnifier, on any device."""
 COMPARED = ("bicubic", "lnfsr", "itsrn")
 TITLES = {
     "nearest": "Raw pixels",

@@ -12,7 +12,6 @@ from torch import Tensor
 
 from engine.bundled import WEIGHTS
 from engine.devices import CPU, Placement, find_device, precision, trusted
-from engine.errors import CrispZoomError
 from engine.images import Pixels
 from engine.methods import TITLES, MakePainter, Method, MethodInfo
 from engine.models import lnfsr
@@ -37,11 +36,18 @@ def shipped_weights(name: str) -> list[Path]:
 
 
 def load_network_method(name: str, device: str, precise: bool) -> Method:
+    """`itsrn` is the best network on a GPU that passes its test, and the fast one on the CPU."""
     placement = find_device(device)
-    if name == "itsrn":
-        name = "itsrn-best" if placement.device != CPU and shipped_weights("itsrn-best")[0].exists() else "itsrn-fast"
-    if name == "itsrn-best" and not shipped_weights(name)[0].exists():
-        raise CrispZoomError("itsrn-best: no such weights are shipped yet; use itsrn-fast")
+    if name != "itsrn":
+        return _load(name, placement, precise)
+    if placement.device != CPU:
+        if not (best := _load("itsrn-best", placement, precise)).info.why_cpu:
+            return best
+        placement = Placement(CPU, best.info.why_cpu)
+    return _load("itsrn-fast", placement, precise)
+
+
+def _load(name: str, placement: Placement, precise: bool) -> Method:
     checkpoints = [Checkpoint.load(path) for path in (shipped_weights(name) if name in TITLES else [Path(name)])]
     networks = [checkpoint.network for checkpoint in checkpoints]
     digests = "".join(checkpoint.digest for checkpoint in checkpoints)

@@ -39,8 +39,17 @@ def test_without_a_gpu_the_reason_is_given(page):
         find_device("cuda")
 
 
+@pytest.mark.parametrize(("verdict", "name"), [(GPU, "itsrn-best"), (Placement(CPU, "CUDA failed"), "itsrn-fast")])
+def test_the_default_is_the_best_network_only_on_a_gpu_that_passes_its_test(monkeypatch, verdict, name):
+    monkeypatch.setattr(networks, "find_device", lambda _: GPU)
+    monkeypatch.setattr(networks, "trusted", lambda placement, _: verdict if placement == GPU else placement)
+    monkeypatch.setattr(networks, "_painter", lambda *_: None)
+    info = networks.load_network_method("itsrn", "auto", precise=False).info
+    assert (info.name, info.device, info.why_cpu) == (name, verdict.device.type, verdict.why_cpu)
+
+
 @needs_cuda
-@pytest.mark.parametrize("method", ["itsrn-fast", "lnfsr"])
+@pytest.mark.parametrize("method", ["itsrn-fast", "itsrn-best", "lnfsr"])
 @pytest.mark.parametrize(("precise", "levels"), [(True, 2), (False, 4)])
 def test_cuda_equals_the_cpu(page, method, precise, levels):
     zoom, view = Zoom(page, method, "cuda", precise), (3.3, 7.7, 3.7, 500, 400)
@@ -48,7 +57,7 @@ def test_cuda_equals_the_cpu(page, method, precise, levels):
     assert levels_apart(zoom.render(*view), Zoom(page, method, "cpu", precise=True).render(*view)) <= levels
 
 
-@pytest.mark.parametrize("method", ["itsrn-fast", "lnfsr"])
+@pytest.mark.parametrize("method", ["itsrn-fast", "itsrn-best", "lnfsr"])
 def test_correct_half_precision_passes_the_test_tile(method):
     """The CPU's fp16 stands in for a GPU's."""
     network = Checkpoint.load(networks.shipped_weights(method)[0]).network

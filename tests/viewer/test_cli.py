@@ -68,7 +68,6 @@ def test_nothing_is_replaced_without_force_and_an_input_never(cli, pair):
         ("--scale 2 --region 50,0,20,20", "not inside the 60x44 image"),
         ("--scale 2 --region 1,2,3", "X,Y,W,H"),
         ("--scale 2 --method lanczos", "neither a file nor"),
-        ("--scale 2 --method itsrn-best", "no such weights"),
         ("--scale 2 --method pyproject.toml", "not a safetensors"),
     ],
 )

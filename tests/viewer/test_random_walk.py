@@ -18,9 +18,9 @@ from viewer.canvas.feed import Feed
 from viewer.qt_images import pixels_of
 from viewer.source import Source
 
-COMMANDS = """zoom-in zoom-out fit actual pan-left pan-down bicubic lnfsr itsrn itsrn raw truth wipe wipe-left errors
-panel pixel_grid overview next previous back select cancel cancel copy colour reference-clear freeze move-right
-resize-down compact theme-dark theme-light"""
+COMMANDS = """zoom-in zoom-out fit actual pan-left pan-down bicubic lnfsr itsrn itsrn itsrn-best raw truth wipe
+wipe-left errors panel pixel_grid overview next previous back select cancel cancel copy colour reference-clear
+freeze move-right resize-down compact theme-dark theme-light"""
 
 
 async def test_a_random_walk(window, tmp_path, pytestconfig):

@@ -83,9 +83,10 @@ async def test_the_image_cannot_be_lost_off_the_edge(window, page):
 async def test_methods_switch_without_moving_and_raw_pixels_show_while_held(window, page):
     await show(window, page)
     view = window.state.navigator.view
-    press(window, "1")
-    await settled(window)
-    assert levels_apart(on_screen(window), fresh(window, "bicubic")) <= 1
+    for key, method in [("4", "itsrn-best"), ("1", "bicubic")]:
+        press(window, key)
+        await settled(window)
+        assert levels_apart(on_screen(window), fresh(window, method)) <= 1
     QTest.keyPress(window.canvas, Qt.Key.Key_N)
     await settled(window)
     assert np.array_equal(on_screen(window)[60:], fresh(window, "nearest")[60:])  # Below its label.

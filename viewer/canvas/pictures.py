@@ -14,7 +14,7 @@ from PySide6.QtGui import QImage
 from engine.evaluation.protocols import Protocol
 from engine.evaluation.reference import Reference
 from engine.geometry import Rect
-from engine.methods import MethodInfo
+from engine.methods import DEFAULT, LIVE_DEFAULT, MethodInfo
 from engine.render.painter import Tile, replicated_crop
 from engine.viewport import Point, Viewport
 from viewer.qt_images import paintable_image
@@ -133,6 +133,7 @@ class PictureMaker:
             pixels = request.reference.pixels if kind is Kind.REFERENCE else flatten(source.pixels)
             zoom = Zoom.sharing(pixels, method, self._device, precise=True)
         elif source.plane:
+            method = LIVE_DEFAULT if method == DEFAULT else method
             zoom = Zoom(np.zeros((source.plane.height, source.plane.width, 3), np.uint8), method, self._device)
         else:
             zoom = Zoom.sharing(source.pixels, method, self._device)

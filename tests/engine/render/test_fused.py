@@ -29,9 +29,9 @@ SHAPES = {
 }
 
 
-@pytest.fixture(scope="module")
-def shipped():
-    return Checkpoint.load(WEIGHTS / "itsrn-fast.safetensors").network
+@pytest.fixture(scope="module", params=["itsrn-fast", "itsrn-best"])
+def shipped(request):
+    return Checkpoint.load(WEIGHTS / f"{request.param}.safetensors").network
 
 
 @pytest.fixture(scope="module")
@@ -81,8 +81,8 @@ def test_the_torch_painter(shipped, pixels, half, levels):
     assert np.abs(frame - module_render(shipped, pixels, view)).max() < levels
 
 
-def test_a_full_store_changes_nothing_but_the_work(shipped):
-    network, pixels, work = FusedNetwork(shipped, bf16=False), pictures.noise(896, 512), Work()
+def test_a_full_store_changes_nothing_but_the_work():
+    network, pixels, work = FusedNetwork(random_network(FAST), bf16=False), pictures.noise(896, 512), Work()
     view = Viewport.covering(Rect.of_array(pixels.shape), 1120, 640)
     cramped = FusedPainter(network, pixels, work, budget_bytes=0)
     assert np.array_equal(painted(cramped, view), painted(FusedPainter(network, pixels, Work()), view))

@@ -224,7 +224,6 @@ def test_shared_pixels_are_never_written():
         (lambda: Zoom(PAGE[..., 0]), "uint8"),
         (lambda: Zoom(PAGE[:0]), "shape"),
         (lambda: Zoom(PAGE, "lanczos"), "neither a file nor"),
-        (lambda: Zoom(PAGE, "itsrn-best"), "no such weights"),
         (lambda: Zoom(PAGE, "bicubic").update(PAGE[1:]), "does not fit"),
         (lambda: Zoom(PAGE, "bicubic").render(0, 0, 2, 0, 5), "at least one pixel"),
         (lambda: Zoom(PAGE, "bicubic").render(np.nan, 0, 2, 5, 5), "corner"),

@@ -61,7 +61,7 @@ def test_a_time_budget_ends_the_schedule(tmp_path):
     assert (run.progress, run.budget_minutes) == (1, 0.005)
 
 
-@pytest.mark.parametrize("name", ["itsrn-fast", "lnfsr-x2", "lnfsr-x3", "lnfsr-x4"])
+@pytest.mark.parametrize("name", ["itsrn-fast", "itsrn-best", "lnfsr-x2", "lnfsr-x3", "lnfsr-x4"])
 def test_the_shipped_weights_resume_under_their_recipes(tmp_path, name):
     shipped = Checkpoint.load(path := WEIGHTS / f"{name}.safetensors")
     resumed = train(RECIPES[name], tmp_path / "out", resume=path, minutes=1e-6, validation_size=1)
@@ -75,6 +75,18 @@ def test_the_best_recipe_grows_from_the_fast_weights(tmp_path):
     best = train(RECIPES["itsrn-best"], tmp_path / "out", resume=path, minutes=1e-6, validation_size=4)
     assert (best.network.config, best.runs[:-1]) == (RECIPES["itsrn-best"].network, fast.runs)
     assert best.runs[-1].validation["scenes x4"] > 2
+
+
+def test_a_teacher_pulls_the_network_towards_itself_and_is_recorded(tmp_path):
+    teacher = build_network(replace(SMALL.network, gated=False))
+    torch.nn.init.constant_(teacher.upsampler.mlp[-1].bias, 9)  # Everything is white.
+    Checkpoint(teacher).save(path := tmp_path / "teacher")
+    taught = train(replace(SMALL, schedule=StepSchedule(40, ())), tmp_path / "out", teacher=path)
+    inputs = torch.rand(1, 16, 16, 3), torch.rand(1, 500, 2) * 16, torch.full((1, 2), 2.0)
+    assert taught.network(*inputs).mean() > 0.6
+    assert taught.runs[0].data[-1] == f"teacher {Checkpoint(teacher).digest}"
+    with pytest.raises(CrispZoomError, match="must be an ITSRN"):
+        train(SMALL, tmp_path / "out", teacher=WEIGHTS / "lnfsr-x2.safetensors")
 
 
 def test_another_shape_is_refused(tmp_path):
