@@ -14,46 +14,22 @@ from torch.utils.data import IterableDataset, get_worker_info
 
 from engine.errors import CrispZoomError
 from engine.images import Pixels
-from engine.training.pairs import Pair, Source, Sources, compressed, inverted, turned
+from engine.training.damage import Damage
+from engine.training.mixture import Mixture, Scales
+from engine.training.pairs import Pair, Source, inverted, turned
 
 
-@dataclass(frozen=True)
-class Scales:
-    """Half the time one of the `favourites`, if there are any; otherwise uniform between `low` and `high`."""
+@dataclass(frozen=True, eq=False)
+class Kind:
+    """One kind of pair in the stream: where it comes from, how often, and what is done to it."""
 
-    low: float
-    high: float
-    favourites: tuple[float, ...] = ()
-
-    def __call__(self, rng: Random) -> float:
-        if self.favourites and rng.random() < 0.5:
-            return rng.choice(self.favourites)
-        return rng.uniform(self.low, self.high)
-
-
-@dataclass(frozen=True)
-class Mixture:
-    """What a batch is made of. The defaults are the paper's (ITSRN++ sections 3.4 and 5.1)."""
-
-    batch: int = 16
-    patch: int = 48
-    points: int = 48 * 48
-    """Pixels of the truth that are compared, for each patch."""
-    reduced_scales: Scales = Scales(1, 4)
-    redrawn_scales: Scales = Scales(1, 4)
-    scene_share: float = 0.0
-    stored_share: float = 0.0
-    """Reduced pairs make up the rest. A kind that a run has no data for leaves its share to the others."""
-    other_kernel_share: float = 0.0
-    """Of the reduced pairs: those made with a filter other than bicubic."""
-    reduced_jpeg_share: float = 0.0
-    redrawn_jpeg_share: float = 0.0
-    turned_share: float = 7 / 8
+    source: Source
+    share: float
+    scales: Scales
+    damage: Damage
     inverted_share: float = 0.0
-    seek_detail: bool = False
-    """Prefer patches, and points within them, where there are edges."""
-    reuse: int = 1
-    """How many batches a pair serves on average, each time with new points. Making pairs costs time too."""
+    required: bool = True
+    """Whether it is an error if the source's pictures give no pairs."""
 
 
 class Batch(NamedTuple):
@@ -61,6 +37,8 @@ class Batch(NamedTuple):
     points: Tensor
     scales: Tensor
     truths: Tensor
+    colour_only: Tensor
+    """This is 1 for each patch whose truth has no known brightness, and otherwise 0."""
 
     def to(self, device: torch.device) -> "Batch":
         return Batch(*(part.to(device, non_blocking=True) for part in self))
@@ -72,6 +50,7 @@ class Sample(NamedTuple):
     small: Pixels
     truth: Pixels
     candidates: NDArray[np.intp]
+    colour_only: bool
 
     @classmethod
     def of(cls, pair: Pair, seek_detail: bool) -> "Sample":
@@ -80,7 +59,8 @@ class Sample(NamedTuple):
         if seek_detail:
             levels, wanted = small.astype(np.int16), ~wanted
             wanted[1:-1, 1:-1] = _largest_step(levels) > 2
-        return cls(small, np.asarray(pair.truth), np.argwhere(wanted if wanted.any() else ~wanted)[:, ::-1])
+        candidates = np.argwhere(wanted if wanted.any() else ~wanted)[:, ::-1]
+        return cls(small, np.asarray(pair.truth), candidates, pair.colour_only)
 
 
 def _largest_step(levels: NDArray[np.int16]) -> NDArray[np.int16]:
@@ -93,15 +73,15 @@ def _largest_step(levels: NDArray[np.int16]) -> NDArray[np.int16]:
 
 def make_batch(samples: Sequence[Sample], point_count: int, rng: np.random.Generator) -> Batch:
     points, scales, truths = [], [], []
-    for small, truth, candidates in samples:
+    for small, truth, candidates, _ in samples:
         scale = len(truth) / len(small)
         somewhere = candidates[rng.integers(len(candidates), size=point_count)] + rng.random((point_count, 2))
         pixels = np.minimum((somewhere * scale).astype(np.intp), len(truth) - 1)
         points.append((pixels + 0.5) / scale)
         scales.append((scale, scale))
         truths.append(truth[pixels[:, 1], pixels[:, 0]])
-    images = [sample.small for sample in samples]
-    return Batch(_tensor(images) / 255, _tensor(points), _tensor(scales), _tensor(truths) / 255)
+    images, colour_only = [sample.small for sample in samples], [sample.colour_only for sample in samples]
+    return Batch(_tensor(images) / 255, _tensor(points), _tensor(scales), _tensor(truths) / 255, _tensor(colour_only))
 
 
 def _tensor(values: Sequence[object]) -> Tensor:
@@ -112,8 +92,8 @@ class Batches(IterableDataset[Batch]):
     _POOL = 4096
     """Pairs are shuffled through a pool this large, because they are made several from one picture."""
 
-    def __init__(self, mixture: Mixture, sources: Sources, seed: int) -> None:
-        self._mixture, self._sources, self._seed = mixture, sources, seed
+    def __init__(self, mixture: Mixture, kinds: Sequence[Kind], seed: int) -> None:
+        self._mixture, self._kinds, self._seed = mixture, kinds, seed
 
     def __iter__(self) -> Iterator[Batch]:
         mixture, worker = self._mixture, get_worker_info()
@@ -131,26 +111,23 @@ class Batches(IterableDataset[Batch]):
                     pool[index] = next(samples)
 
     def _pairs(self, rng: Random) -> Iterator[Pair]:
-        mixture = self._mixture
-        shares = (mixture.scene_share, mixture.stored_share, 1 - mixture.scene_share - mixture.stored_share)
-        scales = (mixture.redrawn_scales, mixture.redrawn_scales, mixture.reduced_scales)
-        kinds = [kind for kind in zip(self._sources, shares, scales, strict=True) if kind[0]]
-        streams = {source: _stream(source, rng, scales) for source, _, scales in kinds if source}
+        streams = {kind: _stream(kind, rng) for kind in self._kinds}
         while True:
-            source = rng.choices(list(streams), [share for _, share, _ in kinds])[0]
-            pair, jpeg_share = next(streams[source]), mixture.redrawn_jpeg_share
-            if source is self._sources.reduced:
-                pair = inverted(pair) if rng.random() < mixture.inverted_share else pair
-                jpeg_share = mixture.reduced_jpeg_share
-            if rng.random() < mixture.turned_share:
+            [kind] = rng.choices(list(streams), [kind.share for kind in streams])
+            if (pair := next(streams[kind], None)) is None:
+                del streams[kind]
+                continue
+            if rng.random() < kind.inverted_share:
+                pair = inverted(pair)
+            if rng.random() < self._mixture.turned_share:
                 pair = turned(pair, rng)
-            yield compressed(pair, rng, round(rng.triangular(55, 98, 88))) if rng.random() < jpeg_share else pair
+            yield kind.damage(pair, rng)
 
 
-def _stream(source: Source, rng: Random, scales: Scales) -> Iterator[Pair]:
+def _stream(kind: Kind, rng: Random) -> Iterator[Pair]:
     barren = 0
-    while barren < 1000:
-        pairs = source.draw(rng, scales)
+    while (pairs := kind.source.draw(rng, kind.scales)) is not None:
         barren = 0 if pairs else barren + 1
+        if barren == 1000 and kind.required:
+            raise CrispZoomError("the training images are unreadable, or too small for this recipe's patches")
         yield from pairs
-    raise CrispZoomError("the training images are unreadable, or too small for this recipe's patches")

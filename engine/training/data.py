@@ -4,11 +4,17 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from random import Random
 
 from engine.errors import CrispZoomError
 from engine.images import images_in
-from engine.training.batches import Batches, Mixture
-from engine.training.pairs import ReducedPairs, ScenePairs, Sources, StoredPairs, drawn_at
+from engine.training.batches import Batches, Kind
+from engine.training.colourless import ColourlessPairs
+from engine.training.damage import compressed
+from engine.training.mixture import Mixture, Scales
+from engine.training.pairs import Pair, Source
+from engine.training.redrawn import Cutter, RulePairs, ScenePairs, StoredPairs, drawn_at
+from engine.training.reduced import ReducedPairs
 from engine.training.scenes import MASTER_SCALE, FontLibrary
 from engine.training.validation import Validation
 
@@ -43,20 +49,45 @@ class TrainingData:
             ]
 
     def batches(self, seed: int) -> Batches:
-        return Batches(self._mixture, self._sources(self._mixture, held_out=False), seed)
+        mixture, screens, images = self._mixture, _split(self._screens)[0], _split(self._images)[0]
+        cutter = Cutter(mixture.patch, mixture.shrunk_share, mixture.stretched_share)
+        redrawn, negatives = (mixture.redrawn_scales, mixture.redrawn_damage), mixture.inverted_share
+        kinds = [Kind(RulePairs(cutter), mixture.rule_share, *redrawn)]
+        if self._fonts:
+            kinds.append(Kind(ScenePairs(self._fonts, cutter), mixture.scene_share, *redrawn))
+        if screens:
+            kinds.append(Kind(StoredPairs(screens, cutter), mixture.stored_share, *redrawn))
+        if images:
+            reduced, colourless = ReducedPairs(images, screens, mixture), ColourlessPairs(images, mixture.patch)
+            kinds += [
+                Kind(reduced, mixture.reduced_share, mixture.reduced_scales, mixture.reduced_damage, negatives),
+                Kind(colourless, mixture.colourless_share, *redrawn, negatives, required=False),
+            ]
+        return Batches(mixture, [kind for kind in kinds if kind.share], seed)
 
     def validation(self, size: int) -> Validation:
-        plain = replace(self._mixture, patch=48, other_kernel_share=0)
-        return Validation(self._mixture, self._sources(plain, held_out=True), size)
+        """Each case takes two pairs from each of `size` pictures that training never sees."""
+        screens, images = _split(self._screens)[1], _split(self._images)[1]
+        mixture = replace(self._mixture, patch=48, other_kernel_share=0, soft_photograph_share=0)
+        rng, cases = Random("validation"), dict[str, list[Pair]]()
 
-    def _sources(self, mixture: Mixture, held_out: bool) -> Sources:
-        screens, images = (_split(paths)[held_out] for paths in (self._screens, self._images))
-        reduced = ReducedPairs(images, screens, mixture.patch, mixture.seek_detail, mixture.other_kernel_share)
-        return Sources(
-            ScenePairs(self._fonts, mixture.patch) if self._fonts else None,
-            StoredPairs(screens, mixture.patch) if screens else None,
-            reduced if images else None,
-        )
+        def add(kind: str, source: Source, scales: Scales, wanted: float) -> list[Pair]:
+            scale = min(max(wanted, scales.low), scales.high)
+            if (name := f"{kind} x{scale:g}") not in cases:
+                cases[name] = [pair for _ in range(size) for pair in (source.draw(rng, lambda _: scale) or [])[:2]]
+            return cases[name]
+
+        if self._fonts:
+            add("scenes", ScenePairs(self._fonts, Cutter(mixture.patch)), mixture.redrawn_scales, 4)
+        if screens:
+            clean = add("stored pairs", StoredPairs(screens, Cutter(mixture.patch)), mixture.redrawn_scales, 4)
+            cases["mailed"] = [compressed(pair, rng, 50) for pair in clean]
+            add("stretched", StoredPairs(screens, Cutter(mixture.patch, stretched_share=1)), mixture.redrawn_scales, 3)
+        if images:
+            clean = add("reduced", reduced := ReducedPairs(images, screens, mixture), mixture.reduced_scales, 2)
+            add("reduced", reduced, mixture.reduced_scales, 4)
+            cases["jpeg"] = [compressed(pair, rng, 85) for pair in clean]
+        return Validation(cases)
 
 
 def _split(paths: list[Path]) -> tuple[list[Path], list[Path]]:

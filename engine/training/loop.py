@@ -19,6 +19,7 @@ from engine.models.itsrn import Itsrn, ItsrnConfig
 from engine.training.batches import Batch
 from engine.training.data import TrainingData
 from engine.training.growth import grown
+from engine.training.losses import brightness
 from engine.training.optimiser import Optimiser
 from engine.training.recipes import Recipe, StepSchedule
 from engine.training.validation import Predict
@@ -36,7 +37,7 @@ class TrainingOptions:
     seed: int = 0
     workers: int = 0
     """Processes that make batches. With none, the loop makes its own."""
-    save_minutes: float = 3.0
+    save_minutes: float = 5.0
     validation_size: int = 48
     teacher: Path | None = None
     """A checkpoint to distil: each target is halfway between the truth and its colour, which is less noisy."""
@@ -113,7 +114,8 @@ class Trainer:
         inputs, targets = batch[:3], batch.truths
         if self._teacher:
             targets = targets.lerp(self._teacher(*inputs).clamp(0, 1), 0.5)
-        loss = self._recipe.loss(self._predict(*inputs) - targets)
+        errors = self._predict(*inputs) - targets
+        loss = self._recipe.loss(errors - batch.colour_only[:, None, None] * brightness(errors))
         if not loss.isfinite():
             raise CrispZoomError(f"training diverged at step {self.run.steps}; {self._options.output} is intact")
         self._network.zero_grad()

@@ -6,8 +6,9 @@ from itertools import chain
 
 from engine.models import itsrn, lnfsr
 from engine.models.checkpoint import NetworkConfig
-from engine.training.batches import Mixture, Scales
+from engine.training.damage import Damage
 from engine.training.losses import Loss, absolute_error, patch_decibels
+from engine.training.mixture import Mixture, Scales
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,17 @@ SCREEN_MIXTURE = Mixture(
     points=3072,
     reduced_scales=Scales(1.2, 4.4, favourites=(2, 2, 3, 3, 4, 4)),
     redrawn_scales=Scales(1.2, 8, favourites=(1.5, 2, 2, 2, 4, 4, 8, 8, 8)),
-    scene_share=0.2,
-    stored_share=0.56,
+    reduced_share=0.24,
+    scene_share=0.17,
+    stored_share=0.52,
+    rule_share=0.04,
+    colourless_share=0.03,
     other_kernel_share=0.08,
-    reduced_jpeg_share=0.18,
-    redrawn_jpeg_share=0.05,
+    soft_photograph_share=0.5,
+    shrunk_share=0.09,
+    stretched_share=0.11,
+    reduced_damage=Damage(faint_noise=0.02, grain=0.02, palette=0.01, compression=0.2, usual_quality=92),
+    redrawn_damage=Damage(faint_noise=0.03, grain=0.025, palette=0.015, compression=0.17, usual_quality=52),
     turned_share=0.03,
     inverted_share=0.2,
     seek_detail=True,
@@ -64,9 +71,9 @@ SCREEN_MIXTURE = Mixture(
 
 
 def _itsrn_recipes() -> Iterator[Recipe]:
-    yield Recipe("itsrn-fast", itsrn.FAST, SCREEN_MIXTURE, TimeSchedule(120), 2e-3, 6e-3, patch_decibels)
+    yield Recipe("itsrn-fast", itsrn.FAST, SCREEN_MIXTURE, TimeSchedule(120), 1.5e-3, 4e-3, patch_decibels)
     mixture = replace(SCREEN_MIXTURE, batch=11, points=2304, reuse=2)
-    yield Recipe("itsrn-best", itsrn.BEST, mixture, TimeSchedule(130), 1.5e-3, 5e-3, patch_decibels)
+    yield Recipe("itsrn-best", itsrn.BEST, mixture, TimeSchedule(130), 8e-4, 2.5e-3, patch_decibels)
     schedule = StepSchedule(2_000_000, halvings=(0.4, 0.8, 0.9, 0.95))
     yield Recipe("itsrn-paper", itsrn.PAPER, Mixture(), schedule, adam_rate=2e-4, half_precision=False)
 

@@ -1,16 +1,15 @@
 """Gain over bicubic on pairs that training never sees."""
 
 from collections.abc import Callable
-from random import Random
 
 import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
 
-from engine.training.batches import Batch, Mixture, Sample, Scales, make_batch
+from engine.training.batches import Batch, Sample, make_batch
 from engine.training.losses import LUMA
-from engine.training.pairs import Pair, Source, Sources, compressed
+from engine.training.pairs import Pair
 
 Predict = Callable[[Tensor, Tensor, Tensor], Tensor]
 """Colours from images, points and scales."""
@@ -19,26 +18,7 @@ _POINTS = 1024
 
 
 class Validation:
-    def __init__(self, mixture: Mixture, sources: Sources, size: int) -> None:
-        """Takes two pairs from each of `size` pictures for each case."""
-        rng = Random("validation")
-
-        cases: dict[str, list[Pair]] = {}
-
-        def add(kind: str, source: Source, scales: Scales, wanted: float) -> list[Pair]:
-            scale = min(max(wanted, scales.low), scales.high)
-            if (name := f"{kind} x{scale:g}") not in cases:
-                cases[name] = [pair for _ in range(size) for pair in source.draw(rng, lambda _: scale)[:2]]
-            return cases[name]
-
-        if sources.scenes:
-            add("scenes", sources.scenes, mixture.redrawn_scales, 4)
-        if sources.stored:
-            add("stored pairs", sources.stored, mixture.redrawn_scales, 4)
-        if sources.reduced:
-            clean = add("reduced", sources.reduced, mixture.reduced_scales, 2)
-            add("reduced", sources.reduced, mixture.reduced_scales, 4)
-            cases["jpeg"] = [compressed(pair, rng, 85) for pair in clean]
+    def __init__(self, cases: dict[str, list[Pair]]) -> None:
         self._cases = {
             name: [_with_bicubic(pairs[start : start + 8]) for start in range(0, len(pairs), 8)]
             for name, pairs in cases.items()

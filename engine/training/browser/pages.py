@@ -11,7 +11,7 @@ from engine.training.scenes.scripts import LATIN, Script
 def random_page(rng: Random, fonts: FontLibrary) -> str:
     page = _Page(rng, fonts)
     kinds = {page.paragraph: 38, page.heading: 10, page.code: 14, page.bullets: 10, page.table: 8, page.card: 8}
-    kinds |= {page.controls: 7, page.tiles: 4, page.rule: 4, page.icons: 4}
+    kinds |= {page.controls: 7, page.tiles: 4, page.rule: 4, page.icons: 4, page.redacted: 1}
     blocks = "".join(block() for block in rng.choices(list(kinds), list(kinds.values()), k=9))
     return f"<!doctype html><meta charset=utf-8><style>{page.style()}</style>{blocks}"
 
@@ -66,8 +66,14 @@ class _Page:
     def card(self) -> str:
         rng = self._rng
         edge = f"border{rng.choice(['', '', '-left', '-top'])}: {rng.choice([1, 1, 2, 4])}px solid {self._line()}"
-        look = f"border-radius: {rng.choice([0, 0, 4, 8])}px; box-shadow: 0 1px {rng.choice([0, 0, 3, 9])}px #0005"
+        shadow = f"0 {rng.randint(0, 3)}px {rng.choice([0, 0, 3, 5, 9, 16])}px #000{rng.randint(2, 8)}"
+        look = f"border-radius: {rng.choice([0, 0, 4, 8])}px; box-shadow: {shadow}"
         return f'<div style="padding: 5px; background: {self._shade()}; {edge}; {look}">{self._prose(3)}</div>'
+
+    def redacted(self) -> str:
+        """Text that was blurred on purpose, among text that was not."""
+        blurred = f'<span style="filter: blur({self._rng.uniform(2, 5):.1f}px)">{self._words(3)}</span>'
+        return f"<p>{self._prose(1)} {blurred} {self._prose(1)}</p>"
 
     def controls(self) -> str:
         kinds = ["<input type=checkbox checked>", "<input type=radio checked>", "<input type=checkbox>"]

@@ -5,6 +5,6 @@ A screenshot was never reduced from anything, so the truth for zooming it is the
 
 from engine.training.scenes.canvas import MASTER_SCALE, Canvas
 from engine.training.scenes.fonts import FontLibrary
-from engine.training.scenes.layout import draw_scene, scene_pairs
+from engine.training.scenes.layout import draw_rules, draw_scene, scene_pairs
 
-__all__ = ["MASTER_SCALE", "Canvas", "FontLibrary", "draw_scene", "scene_pairs"]
+__all__ = ["MASTER_SCALE", "Canvas", "FontLibrary", "draw_rules", "draw_scene", "scene_pairs"]

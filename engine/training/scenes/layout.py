@@ -7,6 +7,7 @@ from random import Random
 from engine.training.scenes import colours, graphics, pixel_art, widgets
 from engine.training.scenes.canvas import MASTER_SCALE, Box, Canvas
 from engine.training.scenes.fonts import FontLibrary
+from engine.training.scenes.soft import soften_something
 
 _TEXT_PANELS = {
     widgets.draw_prose: 44,
@@ -17,6 +18,7 @@ _TEXT_PANELS = {
 }
 _PICTURE_PANELS = {graphics.draw_chart: 30, graphics.draw_diagram: 30, pixel_art.draw_pixel_art: 50}
 _TEXT_SHARE = 0.82
+_SOFTENED_SHARE = 0.16
 _SMALLEST_PANEL = 28
 
 
@@ -37,6 +39,22 @@ def draw_scene(rng: Random, fonts: FontLibrary, size: int) -> Canvas:
             rng.choices(list(_TEXT_PANELS), list(_TEXT_PANELS.values()))[0](canvas, rng, fonts, box, behind)
         else:
             rng.choices(list(_PICTURE_PANELS), list(_PICTURE_PANELS.values()))[0](canvas, rng, box, behind)
+    if rng.random() < _SOFTENED_SHARE:
+        soften_something(canvas, rng)
+    return canvas
+
+
+def draw_rules(rng: Random, size: int) -> Canvas:
+    """Draw a square of plain panels, borders and rules."""
+    canvas, behind = Canvas(size), colours.background(rng)
+    canvas.fill(Box(0, 0, size, size), behind)
+    upright_share, at = rng.choice([0, 0, 1, 1, 0.5]), rng.randint(1, 8)
+    while at < size:
+        ink = colours.near(rng, behind) if rng.random() < 0.6 else colours.ink(rng, behind)
+        thickness, start = rng.choice([1, 1, 1, 2, 2, 3, 4, 9]), rng.choice([0, 0, 0, rng.randrange(size // 2)])
+        upright = rng.random() < upright_share
+        canvas.fill(Box(at, start, thickness, size) if upright else Box(start, at, size, thickness), ink)
+        at += thickness + rng.randint(3, 14)
     return canvas
 
 

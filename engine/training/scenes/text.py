@@ -23,7 +23,14 @@ _LIGHT = freetype.FT_LOAD_TARGETS["FT_LOAD_TARGET_LIGHT"]
 _NATIVE = freetype.FT_LOAD_TARGETS["FT_LOAD_TARGET_NORMAL"]
 _FULL = freetype.FT_LOAD_TARGETS["FT_LOAD_TARGET_MONO"]
 _AUTOMATIC = freetype.FT_LOAD_FLAGS["FT_LOAD_FORCE_AUTOHINT"]
-_SUBPIXEL_FILTERS = [(8, 77, 86, 77, 8), (8, 77, 86, 77, 8), (1, 1, 1), (16, 64, 112, 64, 16), (1, 2, 3, 2, 1)]
+_SUBPIXEL_FILTERS = {
+    (8, 77, 86, 77, 8): 4,  # FreeType's default
+    (1, 1, 1): 6,  # FreeType's light filter, and ClearType's
+    (16, 64, 112, 64, 16): 2,
+    (1, 2, 3, 2, 1): 2,
+    (1, 2, 1): 1,
+    (1, 6, 1): 1,  # Hardly filtered, as some terminals draw
+}
 _ENLARGE = freetype.Matrix(MASTER_SCALE << 16, 0, 0, MASTER_SCALE << 16)
 
 
@@ -120,17 +127,20 @@ def _joined_up(lit: NDArray[np.bool_]) -> Image.Image:
 def text_pen(rng: Random, fonts: FontLibrary) -> Pen:
     script = fonts.pick_script(rng)
     size = rng.triangular(*script.sizes) if rng.random() < 0.8 else rng.uniform(20, 44)
-    rendering = rng.choices(["grey", "subpixel", "aliased"], [50, 41, 9])[0]
+    rendering = rng.choices(["grey", "subpixel", "aliased"], [38, 54, 8])[0]
     if rendering == "aliased":
         face = fonts.pick_face(rng, script)
         return Pen(face, script, max(11, round(size)), _FULL, _FULL, Rasteriser(aliased=True), whole_pixels=True)
 
-    hinting = rng.choices([_UNHINTED, _LIGHT, _NATIVE, _AUTOMATIC, _FULL], [46, 26, 18, 4, 6])[0]
+    hinting = rng.choices([_UNHINTED, _LIGHT, _NATIVE, _AUTOMATIC, _FULL], [38, 24, 24, 6, 8])[0]
+    [subpixel_filter] = rng.choices(list(_SUBPIXEL_FILTERS), list(_SUBPIXEL_FILTERS.values()))
     rasteriser = Rasteriser(
-        subpixel_filter=rng.choice(_SUBPIXEL_FILTERS) if rendering == "subpixel" else None,
+        subpixel_filter=subpixel_filter if rendering == "subpixel" else None,
         blue_first=rng.random() < 0.04,
-        boost=rng.choice([0, 0, rng.uniform(0, 0.4)]),
-        gamma=rng.choices([1.0, 1.2, rng.uniform(1.3, 2.2)], [62, 26, 12])[0],
+        fringe_strength=rng.choice([1, 1, 1, rng.uniform(0.4, 1)]),
+        aliased_rows=hinting in (_NATIVE, _AUTOMATIC, _FULL) and rng.random() < 0.5,
+        boost=rng.choice([0, 0, rng.uniform(0, 0.6)]),
+        gamma=rng.choices([1.0, 1.2, rng.uniform(1.3, 2.2)], [52, 24, 24])[0],
     )
     return Pen(
         fonts.pick_face(rng, script),

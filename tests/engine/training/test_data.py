@@ -9,11 +9,16 @@ import torch
 from PIL import Image
 
 from engine import CrispZoomError
-from engine.training.batches import Mixture, Sample, Scales, make_batch
+from engine.training.batches import Sample, make_batch
 from engine.training.browser import browser_pairs
+from engine.training.colourless import ColourlessPairs
+from engine.training.damage import Damage, compressed, with_faint_noise, with_grain
 from engine.training.data import TrainingData
-from engine.training.pairs import Pair, StoredPairs, compressed
+from engine.training.losses import patch_decibels
+from engine.training.mixture import Mixture, Scales
+from engine.training.pairs import Pair
 from engine.training.recipes import SCREEN_MIXTURE
+from engine.training.redrawn import Cutter, StoredPairs
 from engine.training.scenes import MASTER_SCALE, Canvas, FontLibrary, draw_scene
 from engine.training.scenes.canvas import Box, Rasteriser
 from tests import pictures
@@ -57,10 +62,60 @@ def test_each_point_has_the_truth_of_its_own_pixel():
     assert torch.allclose(batch.points * batch.scales - 0.5, batch.truths[..., :2] * 255, atol=1e-3)
 
 
-def test_jpeg_moves_nothing(page):
-    small = Image.fromarray(page[:32, :32])
+@pytest.mark.parametrize("codec", ["JPEG", "WEBP", "AVIF"])
+def test_compression_moves_nothing(page, codec):
+    small = Image.fromarray(page[:32, :32]).convert("L").convert("RGB")
     for seed in range(8):
-        assert np.abs(np.asarray(compressed(Pair(small, small), Random(seed), 95).small, float) - small).mean() < 4
+        damaged = compressed(Pair(small, small), Random(seed), 95, codec).small
+        assert np.abs(np.asarray(damaged, float) - small).mean() < 4
+
+
+@pytest.mark.parametrize("add_noise", [with_faint_noise, with_grain])
+def test_the_truth_gets_the_same_noise_as_the_input(add_noise):
+    grey = Pair(Image.new("RGB", (16, 16), "grey"), Image.new("RGB", (48, 48), "grey"))
+    for seed in range(5):
+        small, truth, _ = map(np.asarray, add_noise(grey, Random(seed)))
+        assert small.std() > 0
+        assert np.array_equal(truth[1::3, 1::3], small)
+
+
+@pytest.mark.parametrize("rescaling", ["stretched_share", "shrunk_share"])
+def test_a_rescaled_input_lines_up_with_its_truth(rescaling):
+    rows, columns = np.mgrid[:320, :320] / 8
+    master = Image.fromarray((127 + 120 * np.sin(rows / 2) * np.sin(columns / 2)).astype(np.uint8)).convert("RGB")
+    pairs = Cutter(16, **{rescaling: 1}).cut({1: master.reduce(8), 8: master}, 40, Random(0), Scales(4, 4))
+    errors = {
+        shift: sum(
+            np.square(np.asarray(Image.fromarray(np.roll(truth, shift, (0, 1))).reduce(4), float) - small)[
+                1:-1, 1:-1
+            ].sum()
+            for small, truth, _ in pairs
+        )
+        for shift in [(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)]
+    }
+    assert min(errors, key=errors.get) == (0, 0)
+
+
+def test_only_colourless_subpixel_text_is_taken_as_such(tmp_path):
+    paths = {}
+    for name, ink in [("black", (0, 0, 0)), ("blue", (0, 0, 200))]:
+        canvas = Canvas(48)
+        canvas.fill(Box(0, 0, 48, 48), (255, 255, 255))
+        with canvas.shape(Box(0, 0, 48, 48), ink, Rasteriser(subpixel_filter=(1, 1, 1))) as draw:
+            for x in range(40, 340, 43):
+                draw.rectangle((x, 40, x + 8, 340), 255)
+        paths[name] = pictures.saved(tmp_path / f"{name}.png", np.asarray(canvas.screen))
+    pair, *_ = ColourlessPairs([paths["black"]], 24).draw(Random(0), Scales(2, 2))
+    assert pair.colour_only
+    assert np.ptp(pair.small, axis=-1).max() > 100
+    assert np.ptp(pair.truth, axis=-1).max() < 8
+    blue = ColourlessPairs([paths["blue"]], 24)
+    assert [blue.draw(Random(0), Scales(2, 2)) for _ in range(2)] == [[], None]
+
+
+def test_a_tint_costs_more_than_a_grey_error_of_its_size():
+    grey, tint = (torch.tensor(error).expand(1, 10, 3) * 0.04 for error in ([1.0, 1, 1], [1.0, -1, 1]))
+    assert patch_decibels(tint) > patch_decibels(grey) + 3
 
 
 def test_batches_mix_scenes_and_images_and_skip_a_bad_file(tmp_path, capsys):
@@ -88,7 +143,7 @@ def test_stored_pairs_are_told_from_plain_images(tmp_path):
     screen = pictures.noise(40, 40) // 8
     pictures.saved(tmp_path / "a-x1.png", screen)
     pictures.saved(tmp_path / "a-x8.png", np.full((320, 320, 3), 255, np.uint8))
-    data = TrainingData(replace(SCREEN_MIXTURE, scene_share=0), [tmp_path])
+    data = TrainingData(replace(SCREEN_MIXTURE, scene_share=0, rule_share=0, redrawn_damage=Damage()), [tmp_path])
     batch = next(iter(data.batches(seed=0)))
     assert data.description == [f"1 pairs in {tmp_path.name}"]
     assert batch.truths.min() == 1
@@ -100,7 +155,7 @@ def test_a_drawing_at_x2_gives_its_luma_and_not_its_fringes(tmp_path):
         pictures.saved(tmp_path / f"a-x{scale}.png", np.full((40 * scale, 40 * scale, 3), colour, np.uint8))
     assert TrainingData(SCREEN_MIXTURE, [tmp_path]).description[1:] == [f"1 pairs in {tmp_path.name}"]
     for scale, level in [(2, 118), (3, 50)]:
-        pairs = StoredPairs([tmp_path / "a-x1.png"], 16).draw(Random(0), Scales(scale, scale))
+        pairs = StoredPairs([tmp_path / "a-x1.png"], Cutter(16)).draw(Random(0), Scales(scale, scale))
         assert {pair.truth.getpixel((5, 5)) for pair in pairs if not np.any(pair.small)} == {(level,) * 3}
 
 

@@ -1,0 +1,58 @@
+"""What a recipe's batches are made of."""
+
+from dataclasses import dataclass
+from random import Random
+
+from engine.training.damage import Damage
+
+UNDAMAGED = Damage()
+
+
+@dataclass(frozen=True)
+class Scales:
+    """Half the time one of the `favourites`, if there are any; otherwise uniform between `low` and `high`."""
+
+    low: float
+    high: float
+    favourites: tuple[float, ...] = ()
+
+    def __call__(self, rng: Random) -> float:
+        if self.favourites and rng.random() < 0.5:
+            return rng.choice(self.favourites)
+        return rng.uniform(self.low, self.high)
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """The defaults are the paper's (ITSRN++ sections 3.4 and 5.1)."""
+
+    batch: int = 16
+    patch: int = 48
+    points: int = 48 * 48
+    """This many pixels of the truth are compared for each patch."""
+    reduced_scales: Scales = Scales(1, 4)
+    redrawn_scales: Scales = Scales(1, 4)
+
+    # The kinds of pair. A kind that a run has no data for leaves its share to the others.
+    reduced_share: float = 1.0
+    scene_share: float = 0.0
+    stored_share: float = 0.0
+    rule_share: float = 0.0
+    colourless_share: float = 0.0
+
+    other_kernel_share: float = 0.0
+    """This share of the reduced pairs is made with a filter other than bicubic."""
+    soft_photograph_share: float = 0.0
+    """This share of the photographs has its truth enlarged smoothly to a redrawn scale, to stay soft there."""
+    shrunk_share: float = 0.0
+    stretched_share: float = 0.0
+    """These two are shares of the redrawn pairs: see `Cutter`."""
+    reduced_damage: Damage = UNDAMAGED
+    redrawn_damage: Damage = UNDAMAGED
+    turned_share: float = 7 / 8
+    inverted_share: float = 0.0
+    """This share of the real images is turned into its negative."""
+    seek_detail: bool = False
+    """Whether to prefer patches, and points within them, where there are edges."""
+    reuse: int = 1
+    """A pair serves this many batches on average, each time with new points. Making pairs costs time too."""
