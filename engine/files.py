@@ -1,33 +1,75 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, so that a failure or a kill leaves no part of it behind."""
 
+import functools
 import os
 import shutil
+import stat
+import sys
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from engine.errors import CrispZoomError
 
+_DRAFT_NAME = ".crispzoom-{}.part"
+_ABANDONED_AFTER_SECONDS = 600
+
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only if the block ends normally."""
+    """Open a file that takes the place of `path` only if the block ends normally.
+
+    On Linux the file has no name until it is whole, so the system discards it however the process ends. Other systems
+    and some disks have no such files. There it is a hidden draft, and a later run removes any that a kill has left.
+    """
     target = path.resolve()  # A link stays a link.
-    draft = target.with_name(f".{uuid.uuid4().hex[:12]}.part")
+    draft = target.with_name(_DRAFT_NAME.format(uuid.uuid4().hex[:12]))
     try:
         if not target.parent.exists():
             target.parent.mkdir(parents=True, exist_ok=True)
+        _remove_abandoned_drafts(target.parent)
         try:
-            with draft.open("xb") as file:
-                if target.exists():
-                    shutil.copymode(target, draft)  # A private file stays private.
+            unnamed = _open_unnamed(target.parent)
+            with unnamed or draft.open("xb") as file:
+                written = Path(f"/proc/self/fd/{file.fileno()}") if unnamed else draft
+                if replacing := target.exists():
+                    shutil.copymode(target, written)  # A private file stays private.
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+                if unnamed:
+                    # A link cannot replace a file. Python follows the path in /proc only if it is given a descriptor.
+                    os.link(written, draft if replacing else target, src_dir_fd=file.fileno())
+            if replacing or not unnamed:
+                draft.replace(target)
         finally:
-            draft.unlink(missing_ok=True)
+            _remove(draft)
     except OSError as error:
         raise CrispZoomError(f"{path}: cannot be written: {error.strerror or error}") from error
+
+
+def _open_unnamed(folder: Path) -> BinaryIO | None:
+    """Open a file without a name on the disk that holds `folder`, if that disk can have one."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
+    return None
+
+
+@functools.cache
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """Look through each folder only once, as it may be large. A recent draft may be another process's, and stays."""
+    for draft in folder.glob(_DRAFT_NAME.format("*")):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+                _remove(draft)
+
+
+def _remove(draft: Path) -> None:
+    with suppress(FileNotFoundError):
+        if sys.platform == "win32":
+            draft.chmod(stat.S_IWRITE)  # Windows does not delete a read-only file.
+        draft.unlink()

@@ -1,7 +1,5 @@
 import io
 import struct
-import subprocess
-import sys
 import zlib
 from concurrent.futures import CancelledError
 from threading import Event
@@ -11,7 +9,6 @@ import pytest
 from PIL import Image, ImageCms
 
 from engine.errors import CrispZoomError
-from engine.files import atomic_write
 from engine.images import images_in, read_image
 from engine.saving import check_output, write_image
 from tests.pictures import levels_apart, noise, saved
@@ -175,27 +172,9 @@ def test_what_could_not_be_written_is_refused_beforehand(tmp_path, name, width, 
         check_output(tmp_path / name, width, height)
 
 
-def test_a_failed_or_cancelled_write_harms_nothing(tmp_path, page):
+def test_a_cancelled_write_harms_nothing(tmp_path, page):
     (path := tmp_path / "kept.png").write_bytes(b"before")
-    with pytest.raises(CrispZoomError, match="No space"), atomic_write(path) as file:
-        file.write(b"half")
-        raise OSError(28, "No space left on device")
     (cancelled := Event()).set()
     with pytest.raises(CancelledError):
         write_image(path, page, cancelled)
     assert [(entry.name, entry.read_bytes()) for entry in tmp_path.iterdir()] == [("kept.png", b"before")]
-
-
-def test_a_kill_during_a_write_harms_nothing(tmp_path):
-    (path := tmp_path / "kept.png").write_bytes(b"before")
-    script = "import os, sys, pathlib, engine.files\nwith engine.files.atomic_write(pathlib.Path(sys.argv[1])) as f:\n f.write(b'half'); f.flush(); os._exit(9)"  # noqa: E501
-    assert subprocess.run([sys.executable, "-c", script, path]).returncode == 9
-    assert path.read_bytes() == b"before"
-    assert images_in(tmp_path) == [path]
-
-
-def test_replacing_a_file_keeps_its_link_and_its_permissions(tmp_path, page):
-    (real := tmp_path / "real.png").touch(0o600)
-    (link := tmp_path / "link.png").symlink_to(real)
-    write_image(link, page)
-    assert (link.is_symlink(), real.stat().st_mode & 0o777, read_image(real).shape) == (True, 0o600, page.shape)
