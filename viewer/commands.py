@@ -87,7 +87,7 @@ def _file(window: Window) -> Menu:
         Command("back", "&Back to the last image", state.go_back, ("Backspace",), lambda: state.can_go_back, icon=True),
         None,
         Command("save", "&Save or copy…", exporter.ask, ("Ctrl+S",), has_image, icon=True),
-        Command("copy", "&Copy the view", exporter.copy_view, ("Ctrl+C",), has_image, icon=True),
+        Command("copy", "&Copy the selection or the view", exporter.copy, ("Ctrl+C",), has_image, icon=True),
         Command("colour", "Copy the co&lour", window.copy_colour, ("C",), has_image),
         Command("select", "Select what is in vie&w", window.select_view, ("Ctrl+A",), has_image),
         None,

@@ -11,6 +11,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from engine.errors import CrispZoomError
+from engine.geometry import Rect
 from engine.images import MAX_PIXELS, Pixels
 from engine.saving import check_output, write_image
 from engine.steps import Steps
@@ -32,6 +33,8 @@ class Exporter(QObject):
     progressed = Signal(object)
     """From 0 to 1, or None once there is no export."""
     finished = Signal(str)
+    abandoned = Signal()
+    """The export failed or was cancelled."""
 
     def __init__(
         self, state: State, engine: EngineLink, tasks: Tasks, canvas: Canvas, opener: Opener, window: QWidget
@@ -42,8 +45,16 @@ class Exporter(QObject):
         self._folder: Path | None = None
         self.under_way = False
 
-    def copy_view(self) -> None:
-        self._start(self.deliver(self._view_as_shown, None))
+    def copy(self) -> None:
+        """Copy the selection, or the view if nothing is selected."""
+        source, selection = self._state.source, self._state.choices.selection
+        if source and selection and self._canvas.is_plain:
+            # It is rendered afresh, because part of it may be out of view. Zooming out never costs it source pixels.
+            view = Viewport.enlarging(selection, max(self._state.navigator.goal.scale, 1))
+            _check_fits_clipboard(view)
+            self._start(self.deliver(lambda: self.enlarged(source, view), None))
+        else:
+            self._start(self.deliver(lambda: self._view_as_shown(selection), None))
 
     def ask(self) -> None:
         self._start(self._ask())
@@ -66,6 +77,9 @@ class Exporter(QObject):
                 await self._tasks.in_thread(write_image, path, pixels, cancelled)
             else:
                 QGuiApplication.clipboard().setImage(borrowed_image(pixels).copy())
+        except BaseException:
+            self.abandoned.emit()
+            raise
         finally:
             cancelled.set()
             self.under_way = False
@@ -101,8 +115,8 @@ class Exporter(QObject):
             if (path := await self._choose_path(source, ending)) is None:
                 return
             check_output(path, view.width, view.height)
-        elif view.frame_rect.area > MAX_PIXELS:
-            raise CrispZoomError(f"{view.width}x{view.height} is too large for the clipboard. Save it instead.")
+        else:
+            _check_fits_clipboard(view)
 
         async def make() -> Pixels:
             if extent is Extent.VIEW:
@@ -141,7 +155,7 @@ class Exporter(QObject):
             Priority.EXPORT, steps, lambda share: self.progressed.emit(_RENDERING_SHARE * share)
         )
 
-    async def _view_as_shown(self) -> Pixels:
+    async def _view_as_shown(self, selection: Rect | None = None) -> Pixels:
         """Once it is sharp. A live view may never be, so it is taken as it is."""
         changed = asyncio.Event()
         connection = self._canvas.changed.connect(lambda: changed.set())
@@ -151,4 +165,11 @@ class Exporter(QObject):
                 changed.clear()
         finally:
             QObject.disconnect(connection)
-        return pixels_of(self._canvas.snapshot())
+        if self._canvas.snapshot_rect(selection).is_empty:
+            raise CrispZoomError("The selection is out of view. Pan to it, or clear it with Esc.")
+        return pixels_of(self._canvas.snapshot(selection))
+
+
+def _check_fits_clipboard(view: Viewport) -> None:
+    if view.frame_rect.area > MAX_PIXELS:
+        raise CrispZoomError(f"{view.width}x{view.height} is too large for the clipboard. Save it instead.")

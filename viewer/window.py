@@ -91,7 +91,7 @@ class Window(QMainWindow):
     def cancel(self) -> None:
         """The first of these that there is to cancel."""
         if self.tasks.is_running(self.exporter):
-            self._closing_after_export = False
+            self._stay_open()
             self.banner.hide()
             self.exporter.cancel()
         elif self.banner.isVisible():
@@ -196,6 +196,7 @@ class Window(QMainWindow):
         self.panel.failed.connect(self.tasks.report)
         self.exporter.progressed.connect(self.status.show_progress)
         self.exporter.finished.connect(self._exported)
+        self.exporter.abandoned.connect(self._stay_open)
         self.status.cancel_clicked.connect(self.cancel)
         self.theme.changed.connect(self.commands.paint_icons)
         self.commands.menus[commands.RECENT].aboutToShow.connect(self._list_recent)
@@ -228,6 +229,7 @@ class Window(QMainWindow):
         source = self.state.source
         if source and not source.continues(self._source):
             self.banner.withdraw_complaint()
+            self._stay_open()
         self._source = source
         # Qt reads "[*]" in a title as a placeholder, and two of them as the text.
         self.setWindowTitle(f"{source.name.replace('[*]', '[*][*]')} — CrispZoom" if source else "CrispZoom")
@@ -242,8 +244,14 @@ class Window(QMainWindow):
 
     def _exported(self, message: str) -> None:
         self.banner.notify(message)
-        if self._closing_after_export:
+        image_is_coming = self.tasks.is_running(self.opener) or self.tasks.is_running(self.capturer)
+        if self._closing_after_export and not image_is_coming:
             self.close()
+        self._stay_open()
+
+    def _stay_open(self) -> None:
+        """Forget a request to close. It holds only for the export and the image that were there when it was made."""
+        self._closing_after_export = False
 
     def _list_recent(self) -> None:
         menu = self.commands.menus[commands.RECENT]

@@ -1,4 +1,7 @@
+from contextlib import asynccontextmanager
+
 import numpy as np
+import pytest
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication, QDoubleSpinBox, QFileDialog, QLabel, QRadioButton
 
@@ -9,7 +12,7 @@ from tests import pictures
 from tests.pictures import levels_apart
 from tests.viewer.driving import choose_file, dialog, engine_stalled, fresh, press, settled, show, until
 from viewer.export_dialog import ExportDialog, Extent
-from viewer.qt_images import pixels_of
+from viewer.qt_images import paintable_image, pixels_of
 
 
 async def ask(window, extent, scale=2):
@@ -28,11 +31,37 @@ async def save(window, asked, path):
 
 async def test_the_view_is_copied_once_it_is_sharp_and_without_overlays(window, page):
     await show(window, page)
-    window.state.choose(pixel_grid=True, selection=Rect(90, 60, 110, 80))
+    window.state.choose(pixel_grid=True)
     window.state.navigator.set_zoom(12)
     press(window, "Ctrl+C")
     await until(lambda: "Copied" in window.banner.text())
     assert levels_apart(pixels_of(QGuiApplication.clipboard().image()), fresh(window)) <= 2
+
+
+async def copied(window):
+    window.banner.notify("")
+    press(window, "Ctrl+C")
+    await until(lambda: "Copied" in window.banner.text())
+    return pixels_of(QGuiApplication.clipboard().image())
+
+
+@pytest.mark.parametrize(("zoom", "scale"), [(0.5, 1), (3, 3), (12, 12)])
+async def test_a_selection_is_copied_whole_and_alone(window, page, zoom, scale):
+    await show(window, page)
+    window.state.choose(pixel_grid=True, selection=Rect(10, 20, 90, 70))
+    window.state.navigator.set_zoom(zoom)
+    expected = Zoom(page, device="cpu").render(10, 20, scale, 80 * scale, 50 * scale)
+    assert levels_apart(await copied(window), expected) <= 2
+
+
+async def test_a_wipe_is_copied_only_within_the_selection(window, page):
+    await show(window, page)
+    window.state.choose(wipe=True, wipe_share=0.0, method="nearest", selection=Rect(90, 60, 110, 80))
+    window.state.navigator.set_zoom(4)
+    assert np.array_equal(await copied(window), page[60:80, 90:110].repeat(4, 0).repeat(4, 1))
+    window.state.choose(selection=Rect(0, 0, 5, 5))
+    press(window, "Ctrl+C")
+    await until(lambda: "out of view" in window.banner.text())
 
 
 async def test_a_selection_is_saved_at_any_scale(window, page, tmp_path):
@@ -86,12 +115,46 @@ async def test_a_name_with_dots_gets_its_suffix_and_replaces_nothing_unasked(win
     assert saved.read_bytes() == b"\x89PNG mine"
 
 
-async def test_closing_waits_for_an_export(window, page, tmp_path):
-    await show(window, page)
+@asynccontextmanager
+async def closed_during_export(window, path):
+    """The export goes on when the block ends."""
     with engine_stalled(window):
         (await ask(window, Extent.ENLARGED))[0].accept()
-        choose_file(await dialog(QFileDialog), tmp_path / "out.png")
+        choose_file(await dialog(QFileDialog), path)
         await until(lambda: window.exporter.under_way)
         assert not window.close()
-    await until(window.isHidden)
+        yield
+    await until(lambda: not window.tasks.is_running())
+
+
+async def test_closing_waits_for_an_export(window, page, tmp_path):
+    await show(window, page)
+    async with closed_during_export(window, tmp_path / "out.png"):
+        assert window.isVisible()
+    assert window.isHidden()
     assert read_image(tmp_path / "out.png").shape == (300, 400, 3)
+
+
+@pytest.mark.parametrize("retried", [False, True])
+async def test_a_failed_export_calls_the_closing_off(window, page, tmp_path, retried):
+    await show(window, page)
+    async with closed_during_export(window, tmp_path / "taken.png"):
+        (tmp_path / "taken.png").mkdir()
+    assert window.banner.text().startswith(str(tmp_path / "taken.png"))
+    if retried:
+        async with closed_during_export(window, tmp_path / "out.png"):
+            assert window.isVisible()
+        assert (tmp_path / "out.png").exists()
+    else:
+        await until(window.isActiveWindow)
+        await copied(window)
+        assert window.isVisible()
+
+
+async def test_a_paste_during_the_export_calls_the_closing_off(window, page, tmp_path):
+    await show(window, page)
+    async with closed_during_export(window, tmp_path / "out.png"):
+        QGuiApplication.clipboard().setImage(paintable_image(pictures.noise(30, 20)))
+        window.commands["paste"].trigger()
+    assert (window.isVisible(), window.state.source.name) == (True, "Pasted image")
+    assert (tmp_path / "out.png").exists()

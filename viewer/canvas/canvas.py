@@ -53,13 +53,18 @@ class Canvas(QWidget):
     def is_busy(self) -> bool:
         return self._state.navigator.view != self._state.navigator.goal or any(feed.busy for feed in self.shown)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the chosen method fills the view, with no wipe, no difference and no key held."""
+        return self._state.layers() == (Layer(self._state.choices.method),)
+
     def pixel_under_pointer(self) -> tuple[int, int] | None:
         """The source pixel; the one at the centre while the pointer is elsewhere, for those who use the keyboard."""
         source, view = self._state.source, self._state.navigator.view
         x, y = map(math.floor, view.to_source(self.gestures.pointer or view.centre))
         return (x, y) if source and 0 <= x < source.rect.width and 0 <= y < source.rect.height else None
 
-    def snapshot(self) -> QImage:
+    def snapshot(self, source_rect: Rect | None = None) -> QImage:
         """`snapshot_rect` of the view, with its alpha and legends, but without the grid, the selection or the map."""
         view = self._state.navigator.view
         image = QImage(view.width, view.height, QImage.Format.Format_ARGB32_Premultiplied)
@@ -69,12 +74,14 @@ class Canvas(QWidget):
             painter.scale(self.devicePixelRatio(), self.devicePixelRatio())
             painter.setFont(self.font())
             self._paint_legends(painter)
-        return image.copy(qrect(self.snapshot_rect()))
+        return image.copy(qrect(self.snapshot_rect(source_rect)))
 
-    def snapshot_rect(self) -> Rect:
-        """What lies over the image; or everything, if it would not be understood without its legends."""
-        is_plain = self._state.layers() == (Layer(self._state.choices.method),)
-        return self.image_rect() if is_plain else self._state.navigator.view.frame_rect
+    def snapshot_rect(self, source_rect: Rect | None = None) -> Rect:
+        """The part of the view over `source_rect`, or else over the image. A view that needs its legends is whole."""
+        view = self._state.navigator.view
+        if source_rect:
+            return view.frame_over(source_rect) & view.frame_rect
+        return self.image_rect() if self.is_plain else view.frame_rect
 
     def image_rect(self) -> Rect:
         source, view = self._state.source, self._state.navigator.view
