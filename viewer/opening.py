@@ -85,7 +85,7 @@ class Opener(QObject):
 
         def decode() -> Source:
             if image is None:
-                return Source(decode_image(io.BytesIO(encoded), name), name)
+                return Source(decode_image(io.BytesIO(encoded), name).pixels, name)
             if image.isNull():
                 raise CrispZoomError(f"{name}: the image is empty or damaged")
             check_size(image.width(), image.height(), name)

@@ -7,7 +7,7 @@ from engine.bundled import ASSETS
 from engine.errors import printable
 from engine.evaluation.reference import Reference
 from engine.geometry import Rect
-from engine.images import Pixels, read_image
+from engine.images import DecodedImage, Dpi, Pixels, decode_file, read_image
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,7 @@ class Source:
     """None for a capture or a paste, which exists nowhere else."""
     stamp: tuple[int, int] | None = None
     """Of the file, when it was read."""
+    dpi: Dpi | None = None
     reduced_from: "Source | None" = None
     plane: Plane | None = None
     """This and the rest are for a live frame, which lies at `corner` on its plane."""
@@ -48,7 +49,14 @@ class Source:
 
 def file_source(path: Path) -> Source:
     stamp = file_stamp(path)
-    return Source(read_image(path), printable(path.name), path.absolute(), stamp)
+    return decoded_source(decode_file(path), printable(path.name), path.absolute(), stamp)
+
+
+def decoded_source(
+    image: DecodedImage, name: str, path: Path | None = None, stamp: tuple[int, int] | None = None
+) -> Source:
+    """Make a source whose name, and so the window's title, says if the file has more pages or frames."""
+    return Source(image.pixels, f"{name} ({image.part})" if image.part else name, path, stamp, dpi=image.dpi)
 
 
 def file_stamp(path: Path) -> tuple[int, int] | None:

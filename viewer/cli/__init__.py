@@ -9,7 +9,7 @@ from engine import __version__
 from engine.errors import CrispZoomError
 from viewer.cli import comparing, training, upscale, windows
 from viewer.cli.arguments import Parser
-from viewer.cli.terminal import tell
+from viewer.cli.terminal import tell, telling_image_warnings
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -31,7 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         words.insert(0, "view")
     arguments = parser.parse_args(words)
     try:
-        return int(arguments.run(arguments) or 0)
+        with telling_image_warnings():
+            return int(arguments.run(arguments) or 0)
     except CrispZoomError as error:
         tell(str(error))
     except BrokenPipeError:

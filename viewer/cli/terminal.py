@@ -1,8 +1,10 @@
 """How commands talk to the user: one-line messages and a progress bar, both on stderr."""
 
 import functools
+import logging
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -13,6 +15,23 @@ from engine.errors import CrispZoomError, printable
 
 def tell(message: str) -> None:
     tqdm.write(f"crispzoom: {printable(message)}", file=sys.stderr)
+
+
+@contextmanager
+def telling_image_warnings() -> Iterator[None]:
+    """Tell the user what reading an image logs, once, however often the image is read."""
+    tell_once = functools.cache(tell)
+
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            tell_once(record.getMessage())
+
+    logger, handler = logging.getLogger("crispzoom.images"), Handler()
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
 
 
 @functools.cache
