@@ -9,8 +9,10 @@ from pathlib import Path
 
 import mss
 import numpy as np
+from scipy import ndimage
 
 ROOT = Path(__file__).parent.parent
+RED = (255, 0, 0)
 
 
 class XServer:
@@ -36,6 +38,7 @@ class XServer:
             "QT_QPA_PLATFORM": "xcb",
             "XDG_SESSION_TYPE": "x11",
             "WAYLAND_DISPLAY": "",
+            "DBUS_SESSION_BUS_ADDRESS": "disabled:",  # The tests must not reach the real desktop's portals.
         }
 
     def close(self):
@@ -59,6 +62,14 @@ class XServer:
     def screenshot(self):
         with mss.MSS(display=self.display) as screen:
             return np.asarray(screen.grab(screen.monitors[0]))[..., 2::-1].copy()
+
+    def red_box(self):
+        """The centre and the width of the largest red area on the screen."""
+        areas, count = ndimage.label((np.abs(self.screenshot().astype(int) - RED) < 40).all(-1))
+        if not count:
+            return None
+        rows, columns = np.nonzero(areas == np.bincount(areas.ravel())[1:].argmax() + 1)
+        return columns.mean(), rows.mean(), np.ptp(columns) + 1
 
     @contextmanager
     def running(self, *words, **variables):

@@ -121,11 +121,11 @@ class Window(QMainWindow):
         self.tasks.start(answer(help.about_box(self)))
 
     async def shut_down(self) -> None:
-        """Ends every task and thread. It waits only for the engine's current step."""
+        """Ends every task and thread. It waits for the engine's current step, and for a screenshot that is due."""
         await self.tasks.close()
-        self.capturer.stop()
-        self.engine.close()
         self.hide()
+        await self.capturer.close()
+        self.engine.close()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.exporter.under_way and not self._closing_after_export:

@@ -18,6 +18,8 @@ from viewer.settings import Settings
 from viewer.state import State
 from viewer.window import Window
 
+collect_ignore = [] if sys.platform == "linux" else ["test_portals.py", "test_wayland.py"]
+
 
 @pytest.fixture(scope="session")
 def xserver():

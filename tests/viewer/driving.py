@@ -41,9 +41,9 @@ def press(window, keys):
     QTest.keySequence(QApplication.focusWidget() or window, keys)
 
 
-def wheel(widget, x, y, notches, phase=Qt.ScrollPhase.NoScrollPhase):
-    point = QPointF(x, y)
-    event = QWheelEvent(point, point, QPoint(), QPoint(0, round(120 * notches)), NO_BUTTON, NO_KEYS, phase, False)
+def wheel(widget, x, y, notches, phase=Qt.ScrollPhase.NoScrollPhase, **origin):
+    point, angle = QPointF(x, y), QPoint(0, round(120 * notches))
+    event = QWheelEvent(point, point, QPoint(), angle, NO_BUTTON, NO_KEYS, phase, False, **origin)
     QApplication.sendEvent(widget, event)
 
 

@@ -5,13 +5,10 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
-from scipy import ndimage
 
 from tests import pictures
 from tests.other_window import tell
-from tests.xserver import XServer, until
-
-RED = (255, 0, 0)
+from tests.xserver import RED, XServer, until
 
 
 @pytest.fixture(scope="module")
@@ -25,15 +22,6 @@ def x():
 @pytest.fixture
 def crispzoom(x, tmp_path):
     return lambda *words, **variables: x.running("main.py", *words, XDG_CONFIG_HOME=tmp_path, **variables)
-
-
-def red_box(x):
-    """The centre and the width of the largest red area on the screen."""
-    areas, count = ndimage.label((np.abs(x.screenshot().astype(int) - RED) < 40).all(-1))
-    if not count:
-        return None
-    rows, columns = np.nonzero(areas == np.bincount(areas.ravel())[1:].argmax() + 1)
-    return columns.mean(), rows.mean(), np.ptp(columns) + 1
 
 
 def contains(screen, pixels):
@@ -50,10 +38,10 @@ def test_the_wheel_zooms_about_the_pointer_and_the_window_closes_in_mid_render(x
     pixels[60:84, 100:124] = RED
     with crispzoom(pictures.saved(tmp_path / "a.png", pixels), QT_SCALE_FACTOR=ratio) as process:
         x.focus("a.png .* CrispZoom$")
-        u, v, width = until(lambda: red_box(x))
+        u, v, width = until(x.red_box)
         x.xdotool("mousemove", round(u), round(v), "click", "--repeat", 6, "--delay", 30, 4)  # Four times.
-        until(lambda: red_box(x)[2] > 3.8 * width)
-        assert red_box(x)[:2] == pytest.approx((u, v), abs=5)
+        until(lambda: x.red_box()[2] > 3.8 * width)
+        assert x.red_box()[:2] == pytest.approx((u, v), abs=5)
         x.xdotool("key", "ctrl+1")
         until(lambda: contains(x.screenshot(), pixels[100:200, 100:300]))
         x.xdotool("key", "f", "2", "p", "ctrl+q")

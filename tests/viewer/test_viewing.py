@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt
-from PySide6.QtGui import QGuiApplication, QNativeGestureEvent, QPointingDevice
+from PySide6.QtGui import QGuiApplication, QInputDevice, QNativeGestureEvent, QPointingDevice
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QDialog, QFileDialog, QLabel
 
@@ -72,6 +72,16 @@ async def test_drags_keys_and_the_trackpad_pan_by_whole_pixels(window, page):
     await settled(window)
     assert start.whole_pixel_shift(window.state.navigator.view) == (37 + 80, -11 + 60)
     assert levels_apart(on_screen(window), fresh(window)) <= 2
+
+
+@pytest.mark.parametrize(("name", "zooms"), [("Synaptics TouchPad", False), ("xwayland-relative-pointer:13", True)])
+async def test_a_touchpad_pans_but_the_wheel_zooms_under_xwayland(window, page, name, zooms):
+    await show(window, page)
+    kinds = QInputDevice.DeviceType.TouchPad, QPointingDevice.PointerType.Finger, QInputDevice.Capability.Scroll
+    before = window.state.navigator.goal
+    wheel(window.canvas, 300, 200, 1, device=QPointingDevice(name, 77, *kinds, 1, 3, parent=window))
+    after = window.state.navigator.goal
+    assert (after != before, after.scale > before.scale) == (True, zooms)
 
 
 async def test_the_image_cannot_be_lost_off_the_edge(window, page):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
-from PySide6.QtGui import QInputDevice, QMouseEvent, QNativeGestureEvent, QWheelEvent
+from PySide6.QtGui import QGuiApplication, QInputDevice, QMouseEvent, QNativeGestureEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from engine.geometry import Rect
@@ -44,9 +44,7 @@ class Gestures(QObject):
     def _wheel(self, event: QWheelEvent) -> None:
         """Two fingers on a trackpad pan. Where a pinch arrives as Ctrl and a scroll, it zooms."""
         self._point_at(point := self._point(event.position()))
-        on_trackpad = (
-            event.deviceType() == QInputDevice.DeviceType.TouchPad or event.phase() != Qt.ScrollPhase.NoScrollPhase
-        )
+        on_trackpad = _is_from_trackpad(event)
         if on_trackpad and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             dx, dy = self._point(QPointF(event.angleDelta() / 2 if event.pixelDelta().isNull() else event.pixelDelta()))
             self._navigator.pan_by(-round(dx), -round(dy))
@@ -107,3 +105,13 @@ class Gestures(QObject):
     def _point_at(self, point: Point | None) -> None:
         self.pointer = point
         self.pointer_moved.emit()
+
+
+def _is_from_trackpad(event: QWheelEvent) -> bool:
+    """A scroll by fingers has phases, except on X11, where only the device tells.
+
+    Wayland and XWayland merge all pointers into one device that Qt calls a touchpad, so there the device tells nothing.
+    """
+    is_merged = QGuiApplication.platformName().startswith("wayland") or event.device().name().startswith("xwayland")
+    is_touchpad = event.deviceType() == QInputDevice.DeviceType.TouchPad and not is_merged
+    return is_touchpad or event.phase() != Qt.ScrollPhase.NoScrollPhase

@@ -16,7 +16,7 @@ from engine.errors import CrispZoomError
 from engine.geometry import Rect
 from engine.images import Pixels, frozen
 from viewer.canvas.canvas import Canvas
-from viewer.capture.desktop import Desktop, Still, find_desktop
+from viewer.capture.desktop import DeclinedError, Desktop, Still, find_desktop
 from viewer.capture.meter import Meter
 from viewer.capture.picker import pick_region
 from viewer.capture.placement import make_room
@@ -45,9 +45,12 @@ class Capturer(QObject):
         self._state, self._tasks, self._canvas, self._window = state, tasks, canvas, window
         self._frozen: tuple[Source, Rect, bool] | None = None
         """The still that live ended on, with the desktop region and whether it followed the pointer."""
+        self._paused = False
+        """Whether the stream is being kept open for that still to resume from."""
         self._readout = QTimer(self, interval=500)
         self._readout.timeout.connect(lambda: self.measured.emit(self.meter.text()))
         canvas.painted.connect(self._note_paint)
+        state.changed.connect(self._stop_if_replaced)
 
     @cached_property
     def desktop(self) -> Desktop:
@@ -72,41 +75,47 @@ class Capturer(QObject):
     async def still(self, delay: float = 0, whole_monitor: bool = False) -> bool:
         """Returns whether the user went through with it."""
         self.freeze()
-        stills = await self.desktop.stills(self._window, delay)
+        try:
+            stills = await self.desktop.stills(self._window, delay)
+        except DeclinedError:
+            return False
         picked = (still := _under_pointer(stills), still.monitor.bounds) if whole_monitor else await pick_region(stills)
         if picked:
             self._state.show(_capture(picked[0].pixels[picked[1].slices].copy()))
         return bool(picked)
 
     async def live(
-        self, region: Rect | None = None, follow: bool = False, zoom: float | None = None, keep_view: bool = False
+        self, region: Rect | None = None, follow: bool = False, zoom: float | None = None, resume: bool = False
     ) -> bool:
-        """On `region` of the desktop, around the pointer, or else where the user picks."""
+        """On `region` of the desktop, around the pointer, or else where the user picks. Resuming keeps the view."""
         self.freeze()
+        self._paused = False
         placed = not self.desktop.limitation
+        open_stream = self.desktop.resume_stream if resume else self.desktop.open_stream
         try:
-            stills, open_screen = await self.desktop.open_stream(self._window)
+            stills, open_screen = await open_stream(self._window)
             if not (aim := await self._first_aim(stills, region, follow and placed)):
                 return False
             first = next(still for still in stills if still.monitor == aim.monitor).pixels[aim.region.slices]
-            if not keep_view:
+            if not resume:
                 self.geometry_before_live = self.geometry_before_live or self._window.saveGeometry()
                 make_room(self._window, self._canvas, aim, zoom, may_move=placed and not follow)
             self._window.show()
             self._window.activateWindow()
             self.session = session = LiveSession(self._state, stills, open_screen, aim, placed, self._recover)
+        except DeclinedError:
+            return False
         finally:
             if not self.session:
                 self.desktop.close_stream()
-        session.show_first(frozen(first.copy()), keep_view)
+        session.show_first(frozen(first.copy()), keep_view=resume)
         session.set_following(follow and placed)
         if zoom:
             self._state.navigator.set_zoom(zoom, glide=False)
-        self._state.changed.connect(self._stop_if_replaced)
         self.meter = Meter()
         self._readout.start()
         self.changed.emit()
-        if not placed:
+        if not (placed or resume):
             self.noticed.emit(f"{self.desktop.limitation}, so keep this window off the region yourself.")
         return True
 
@@ -133,23 +142,32 @@ class Capturer(QObject):
         if self.session:
             self.freeze()
         elif self._frozen and self.can_resume:
-            self.start(self.live(*self._frozen[1:], keep_view=True))
+            self.start(self.live(*self._frozen[1:], resume=True))
 
     def freeze(self) -> None:
         """End live, leaving its last frame as an ordinary image."""
         if (session := self.session) and (last := self._state.source):
-            self.stop()
+            self._end_session()
             origin = session.aim.monitor.physical
             self._frozen = _capture(last.pixels), session.aim.region.moved(origin.left, origin.top), session.following
             self._state.show(self._frozen[0], keep_view=True)
+            self._paused = True
 
     def stop(self) -> None:
+        """End live, whether it is running or frozen, and let go of the screen."""
+        self._end_session()
+        self._paused = False
+        self.desktop.close_stream()
+
+    async def close(self) -> None:
+        self.stop()
+        await self.desktop.close()
+
+    def _end_session(self) -> None:
         if session := self.session:
             self.session = None
-            self._state.changed.disconnect(self._stop_if_replaced)
             self._readout.stop()
             session.stop()
-            self.desktop.close_stream()
             self.measured.emit("")
             self.changed.emit()
 
@@ -177,7 +195,7 @@ class Capturer(QObject):
             if self.desktop.limitation or not session.monitors_changed():
                 raise CrispZoomError(f"Live has stopped: {error}")
             self.noticed.emit("The monitors changed.")
-            await self.live(None if follow else region, follow, keep_view=True)
+            await self.live(None if follow else region, follow, resume=True)
 
         if session := self.session:
             self.freeze()
@@ -185,7 +203,7 @@ class Capturer(QObject):
                 self.start(resume(session, *self._frozen[1:]))
 
     def _stop_if_replaced(self) -> None:
-        if self.session and not self.session.owns(self._state.source):
+        if (self.session and not self.session.owns(self._state.source)) or (self._paused and not self.can_resume):
             self.stop()
 
     def _note_paint(self) -> None:

@@ -24,6 +24,14 @@ class Still(NamedTuple):
     pixels: Pixels
 
 
+Stream = tuple[list[Still], Callable[[], Screen]]
+"""Each monitor as it looks now, and a way for another thread to go on grabbing."""
+
+
+class DeclinedError(Exception):
+    """The user cancelled the desktop's own question, and so needs no message."""
+
+
 class Desktop(Protocol):
     @property
     def limitation(self) -> str:
@@ -32,10 +40,16 @@ class Desktop(Protocol):
     async def stills(self, window: QWidget, delay: float) -> list[Still]:
         """Each monitor as it looks without `window`, which is left hidden."""
 
-    async def open_stream(self, window: QWidget) -> tuple[list[Still], Callable[[], Screen]]:
-        """The same, and a way for another thread to go on grabbing."""
+    async def open_stream(self, window: QWidget) -> Stream:
+        """Start watching the screen. The stills are without `window`, which is left hidden."""
+
+    async def resume_stream(self, window: QWidget) -> Stream:
+        """Go on watching the screen after a pause in which the stream was not closed."""
 
     def close_stream(self) -> None: ...
+
+    async def close(self) -> None:
+        """Finish whatever must be finished before the process ends."""
 
 
 def find_desktop(tasks: Tasks) -> Desktop:
@@ -43,9 +57,11 @@ def find_desktop(tasks: Tasks) -> Desktop:
     if sys.platform == "linux" and (
         os.environ.get("XDG_SESSION_TYPE") == "wayland" or os.environ.get("WAYLAND_DISPLAY")
     ):
+        from PySide6.QtDBus import QDBusConnection
+
         from viewer.capture.wayland import WaylandDesktop
 
-        return WaylandDesktop(tasks)
+        return WaylandDesktop(tasks, QDBusConnection.sessionBus())
     return OpenDesktop(tasks)
 
 
@@ -76,8 +92,14 @@ class OpenDesktop:
 
         return await self._tasks.in_thread(grab)
 
-    async def open_stream(self, window: QWidget) -> tuple[list[Still], Callable[[], Screen]]:
+    async def open_stream(self, window: QWidget) -> Stream:
         return await self.stills(window, 0), MssScreen
+
+    async def resume_stream(self, window: QWidget) -> Stream:
+        return await self.open_stream(window)
 
     def close_stream(self) -> None:
         """Each `MssScreen` is closed by the thread that made it."""
+
+    async def close(self) -> None:
+        """Nothing outlives a capture here."""

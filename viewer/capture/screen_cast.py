@@ -4,6 +4,7 @@ import asyncio
 
 import numpy as np
 from PySide6.QtCore import QObject
+from PySide6.QtDBus import QDBusConnection
 from PySide6.QtGui import QImage
 from PySide6.QtMultimedia import QMediaCaptureSession, QScreenCapture, QVideoFrame, QVideoSink
 
@@ -12,9 +13,8 @@ from engine.capture.screen import rgb_of
 from engine.errors import CrispZoomError
 from engine.geometry import Rect
 from engine.images import Pixels, frozen
-
-_PATIENCE_SECONDS = 60
-"""The desktop may be asking the user."""
+from viewer.capture import portal
+from viewer.capture.desktop import DeclinedError
 
 
 class ScreenCast(QObject):
@@ -24,7 +24,7 @@ class ScreenCast(QObject):
         super().__init__()
         self._frame: QVideoFrame | None = None
         self._decoded: tuple[QVideoFrame, Pixels] | None = None
-        self._failure = ""
+        self._failure, self._declined = "", False
         self._settled = asyncio.Event()
         self._capture, sink, session = QScreenCapture(self), QVideoSink(self), QMediaCaptureSession(self)
         session.setScreenCapture(self._capture)
@@ -32,13 +32,22 @@ class ScreenCast(QObject):
         sink.videoFrameChanged.connect(self._receive)
         self._capture.errorOccurred.connect(self._fail)
         self._capture.activeChanged.connect(self._note_end)
-        self._capture.start()
 
-    async def started(self) -> None:
-        try:
-            await asyncio.wait_for(self._settled.wait(), _PATIENCE_SECONDS)
-        except TimeoutError:
-            self._failure = "the desktop sent no picture"
+    @property
+    def has_ended(self) -> bool:
+        return bool(self._failure)
+
+    async def start(self, bus: QDBusConnection) -> None:
+        """Ask the user to share a monitor, and wait for its first picture."""
+        with portal.watching_answers(bus, self._note_answer):  # Qt itself says nothing when the answer is no.
+            self._capture.start()
+            try:
+                async with asyncio.timeout(portal.PATIENCE_SECONDS):
+                    await self._settled.wait()
+            except TimeoutError:
+                self._failure = "the desktop sent no picture"
+        if self._declined:
+            raise DeclinedError
         self._check()
 
     def stop(self) -> None:
@@ -78,6 +87,11 @@ class ScreenCast(QObject):
     def _fail(self, _error: QScreenCapture.Error, message: str) -> None:
         self._failure = message or "the desktop refused"
         self._settled.set()
+
+    def _note_answer(self, code: int) -> None:
+        if code != portal.GRANTED:
+            self._failure, self._declined = "the desktop refused", code == portal.CANCELLED
+            self._settled.set()
 
     def _note_end(self, active: bool) -> None:
         if not active:

@@ -1,19 +1,19 @@
 """Capture under Wayland: stills through the Screenshot portal, live through the ScreenCast portal and PipeWire."""
 
 import asyncio
-from collections.abc import Callable
+import io
 from typing import TYPE_CHECKING
 
+from PySide6.QtDBus import QDBusConnection
 from PySide6.QtWidgets import QWidget
 
 from engine.capture.live import LAG_SECONDS
 from engine.capture.monitors import Monitor
-from engine.capture.screen import Screen
 from engine.errors import CrispZoomError
 from engine.geometry import Rect
-from engine.images import Pixels
-from viewer.capture import portal
-from viewer.capture.desktop import Still, step_aside
+from engine.images import Pixels, decode_image, flatten
+from viewer.capture.desktop import Still, Stream, step_aside
+from viewer.capture.portal import NoPortalError, ScreenshotPortal
 from viewer.tasks import Tasks
 
 if TYPE_CHECKING:
@@ -25,8 +25,9 @@ class WaylandDesktop:
 
     limitation = "Wayland does not tell programs where the pointer and the windows are"
 
-    def __init__(self, tasks: Tasks) -> None:
-        self._tasks = tasks
+    def __init__(self, tasks: Tasks, bus: QDBusConnection) -> None:
+        self._tasks, self._bus = tasks, bus
+        self._portal = ScreenshotPortal(bus)
         self._permitted = False
         self._cast: ScreenCast | None = None
 
@@ -35,17 +36,17 @@ class WaylandDesktop:
             if not self._permitted:  # GNOME puts its question only on behalf of the focused window.
                 window.show()
                 await asyncio.sleep(LAG_SECONDS)
-                await portal.screenshot(self._tasks)
+                await self._portal.take()
                 self._permitted = True
-        except portal.NoPortalError:  # A bare sway can share the screen, but has nothing to ask for a screenshot with.
+        except NoPortalError:  # A bare sway can share the screen, but has nothing to ask for a screenshot with.
             try:
                 return (await self.open_stream(window, delay))[0]
             finally:
                 self.close_stream()
         await step_aside(window, delay)
-        return [_still(window, await portal.screenshot(self._tasks))]
+        return [_still(window, await self._tasks.in_thread(_decoded, await self._portal.take()))]
 
-    async def open_stream(self, window: QWidget, delay: float = 0) -> tuple[list[Still], Callable[[], Screen]]:
+    async def open_stream(self, window: QWidget, delay: float = 0) -> Stream:
         try:
             from viewer.capture.screen_cast import ScreenCast
         except ImportError as error:
@@ -53,14 +54,30 @@ class WaylandDesktop:
         self.close_stream()
         window.show()
         self._cast = cast = ScreenCast()
-        await cast.started()
+        await cast.start(self._bus)
         await step_aside(window, delay)
-        return [_still(window, await self._tasks.in_thread(cast.still))], lambda: cast
+        return await self._stream(window, cast)
+
+    async def resume_stream(self, window: QWidget) -> Stream:
+        """The desktop asks the user for each new stream, so the old one is used for as long as it runs."""
+        if self._cast and not self._cast.has_ended:
+            return await self._stream(window, self._cast)
+        return await self.open_stream(window)
 
     def close_stream(self) -> None:
         if self._cast:
             self._cast.stop()
             self._cast = None
+
+    async def close(self) -> None:
+        await self._portal.close()
+
+    async def _stream(self, window: QWidget, cast: "ScreenCast") -> Stream:
+        return [_still(window, await self._tasks.in_thread(cast.still))], lambda: cast
+
+
+def _decoded(screenshot: bytes) -> Pixels:
+    return flatten(decode_image(io.BytesIO(screenshot), "the desktop's screenshot"), background=0)
 
 
 def _still(window: QWidget, pixels: Pixels) -> Still:
