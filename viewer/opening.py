@@ -1,28 +1,22 @@
 """Brings images in: from files, folders, the clipboard and drops. Whatever fails leaves the current image."""
 
-import io
 import re
 from pathlib import Path
 
-from PySide6.QtCore import QFileSystemWatcher, QMimeData, QObject, QTimer, Signal
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QMimeData, QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.errors import CrispZoomError
 from engine.evaluation.reference import Reference
-from engine.images import SUFFIXES, check_size, decode_image, images_in
-from viewer.qt_images import pixels_of
+from engine.images import SUFFIXES, images_in
+from viewer.pasting import best_content, decode_content
 from viewer.settings import Settings
-from viewer.source import Source, file_source, file_stamp, sample
+from viewer.source import Source, decoded_source, file_source, file_stamp, sample
 from viewer.state import State
 from viewer.tasks import Tasks, file_to_open
 
 IMAGE_FILTER = f"Images ({' '.join(f'*{suffix} *{suffix.upper()}' for suffix in SUFFIXES)})"
-_SETTLE_MS = 250
-
-
-def local_file(data: QMimeData) -> Path | None:
-    return next((Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()), None)
+_POLL_MS = 250
+"""The open file is polled, because a watch ends when its folder is deleted or moved, and misses network disks."""
 
 
 class Opener(QObject):
@@ -36,12 +30,10 @@ class Opener(QObject):
         self._tried: Path | None = None
         """Where stepping through the folder has got to, so that a bad file or a held key does not stop it."""
         self._watched: Source | None = None
-        self._stamp: tuple[int, int] | None = None
-        self._watcher = QFileSystemWatcher(self)
-        self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
-        self._watcher.fileChanged.connect(self._touched)
-        self._watcher.directoryChanged.connect(self._touched)  # Many programs save by renaming a new file into place.
-        self._settling.timeout.connect(self._reload_if_changed)
+        self._read_stamp: tuple[int, int] | None = None
+        self._polled_stamp: tuple[int, int] | None = None
+        self._polling = QTimer(self, interval=_POLL_MS)
+        self._polling.timeout.connect(self._reload_if_changed)
         state.changed.connect(self._watch)
 
     @property
@@ -74,25 +66,13 @@ class Opener(QObject):
         self.show(*sample())
 
     def open_data(self, data: QMimeData, name: str) -> None:
-        """What was pasted or dropped."""
-        if path := local_file(data):
-            self.open_file(path)
+        """Open what was pasted or dropped."""
+        if isinstance(content := best_content(data), Path):
+            self.open_file(content)
             return
-        # The owner's PNG, if it offers one, takes the same way in as a file, colour profile and limits included.
-        encoded, image = bytes(data.data("image/png").data()), None
-        if not encoded and not isinstance(image := data.imageData(), QImage):
-            raise CrispZoomError("That is neither an image nor a file on this computer.")
-
-        def decode() -> Source:
-            if image is None:
-                return Source(decode_image(io.BytesIO(encoded), name).pixels, name)
-            if image.isNull():
-                raise CrispZoomError(f"{name}: the image is empty or damaged")
-            check_size(image.width(), image.height(), name)
-            return Source(pixels_of(image), name)
 
         async def load() -> None:
-            self._state.show(await self._tasks.in_thread(decode))
+            self._state.show(decoded_source(await self._tasks.in_thread(decode_content, content, name), name))
 
         self._tasks.start(load(), lane=self)
 
@@ -108,22 +88,22 @@ class Opener(QObject):
         if (source := self._state.source) is self._watched:
             return
         self._watched, self._tried = source, None
-        if watched := self._watcher.files() + self._watcher.directories():
-            self._watcher.removePaths(watched)
         if source and source.path:
-            self._stamp = source.stamp
-            self._settling.start()  # It may have changed while it was one step back.
-            self._watcher.addPaths([str(source.path), str(source.path.parent)])
-
-    def _touched(self) -> None:
-        self._settling.start()
+            self._read_stamp = source.stamp
+            self._polling.start()
+        else:
+            self._polling.stop()
 
     def _reload_if_changed(self) -> None:
+        """Reload once the file has changed and then stayed the same for one interval, so that it is whole."""
         old = self._state.source
-        if not (old and (path := old.path)) or (stamp := file_stamp(path)) in (None, self._stamp):
+        if not (old and (path := old.path)):
             return
-        self._stamp = stamp
-        self._watcher.addPath(str(path))
+        stamp, before = file_stamp(path), self._polled_stamp
+        self._polled_stamp = stamp
+        if stamp != before or stamp in (None, self._read_stamp):
+            return
+        self._read_stamp = stamp
 
         async def reload() -> None:
             source = await self._tasks.in_thread(file_source, path)

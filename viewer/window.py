@@ -20,7 +20,8 @@ from viewer.compare.panel import Panel
 from viewer.compare.wipe_chooser import WipeChooser
 from viewer.engine_link import EngineLink
 from viewer.exporting import Exporter
-from viewer.opening import Opener, local_file
+from viewer.opening import Opener
+from viewer.pasting import local_file
 from viewer.settings import Settings
 from viewer.source import Source
 from viewer.state import State
