@@ -20,6 +20,7 @@ from engine.errors import CrispZoomError
 from engine.files import atomic_write
 from engine.models.itsrn import Itsrn, ItsrnConfig
 from engine.models.lnfsr import Lnfsr, LnfsrConfig
+from engine.models.validation import ConfigError
 
 FORMAT_VERSION = 1
 _LARGEST_SETTING = 2048
@@ -95,13 +96,16 @@ class Checkpoint:
         try:
             with safetensors.safe_open(path, "pt") as file:
                 header = _read_header(path, file.metadata())
-                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
+                # Without the copies the file would stay mapped, and Windows would let nobody replace it.
+                tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118 (not a dict)
             config = _ARCHITECTURES[header["architecture"]].from_dict(header["config"])
             with torch.device("meta"):  # A damaged header must not decide how much memory is taken.
                 network = build_network(config)
             weights = {name: tensor.float() for name, tensor in _section(tensors, "model.").items()}
             network.load_state_dict(weights, assign=True)
             runs = [Run(**run) for run in header["runs"]]
+        except ConfigError as error:
+            raise CrispZoomError(f"{path}: damaged: in its configuration, {error}") from error
         except (safetensors.SafetensorError, OSError, ArithmeticError, LookupError, TypeError, ValueError) as error:
             raise CrispZoomError(f"{path}: damaged, or not a safetensors checkpoint ({error})") from error
         except RuntimeError as error:

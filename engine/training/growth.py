@@ -1,5 +1,7 @@
 """Starts a larger ITSRN++ from a trained one, so that the hours which went into that are not spent again."""
 
+from dataclasses import asdict
+
 import torch
 from torch import Tensor, nn
 
@@ -7,17 +9,18 @@ from engine.models.itsrn import Itsrn, ItsrnConfig
 from engine.models.itsrn.encoder import Block
 
 _NUDGE = 0.5
+_SIZES = ("stages", "heads", "feed_forward_ratio", "squeeze_ratio", "upsampler_channels", "mlp_channels")
+"""The fields of a configuration that may grow. Any other changes what the weights mean."""
 
 
 @torch.no_grad()
 def grown(small: Itsrn, config: ItsrnConfig) -> Itsrn:
-    """A network of `config` that gives the same colours, or a ValueError if it has not the room.
+    """A network of `config` that gives the same colours, or a ValueError that says why there is none.
 
     Its channels are copies of the small one's, and its extra blocks add nothing yet.
     """
+    _check_room(small.config, config)
     large = Itsrn(config)
-    if len(small.config.stages) > 1 or len(config.stages) > 1:
-        raise ValueError("only a network of one stage can grow")
     kept = small.config.stages[0].single_blocks
     extra = slice(kept, config.stages[0].single_blocks)
     for block in large.encoder.layers[extra]:
@@ -33,6 +36,22 @@ def grown(small: Itsrn, config: ItsrnConfig) -> Itsrn:
     if not torch.allclose(small(*probe), large(*probe), atol=1e-3):
         raise ValueError("the two networks differ in more than their size")
     return large
+
+
+def _check_room(small: ItsrnConfig, large: ItsrnConfig) -> None:
+    """Compare the configurations, since the colours of a network that has learnt little would hide a difference."""
+    for name, value in asdict(small).items():
+        if name not in _SIZES and value != getattr(large, name):
+            raise ValueError(f"its {name} is {value}, not {getattr(large, name)}")
+    if len(small.stages) > 1 or len(large.stages) > 1:
+        raise ValueError("only a network of one stage can grow")
+    [before], [after] = small.stages, large.stages
+    if before.single_blocks > after.single_blocks or before.dual_blocks != after.dual_blocks:
+        raise ValueError("a network can only gain blocks, and only single-branch ones")
+    if before.dual_blocks and before.channels // small.heads != after.channels // large.heads:
+        raise ValueError("its attention heads have another width")
+    if len(small.mlp_channels) != len(large.mlp_channels):
+        raise ValueError("its MLP has another depth")
 
 
 def _tiled(weights: Tensor, shape: torch.Size) -> Tensor:

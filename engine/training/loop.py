@@ -4,7 +4,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -145,14 +145,19 @@ class Trainer:
 
 
 def _resumed(path: Path, recipe: Recipe) -> Checkpoint:
-    """A smaller ITSRN++ than the recipe's grows into it."""
+    """Load the checkpoint to go on from. An ITSRN++ that is only smaller than the recipe's grows into it."""
     checkpoint = Checkpoint.load(path)
     if checkpoint.network.config == recipe.network:
         return checkpoint
-    if isinstance(checkpoint.network, Itsrn) and isinstance(recipe.network, ItsrnConfig):
-        with suppress(ValueError):
-            return Checkpoint(grown(checkpoint.network, recipe.network), checkpoint.runs)
-    raise CrispZoomError(f"{path}: holds a network of another shape than the recipe {recipe.name}")
+    refusal = f"{path}: holds a network of another shape than the recipe {recipe.name}"
+    if not (isinstance(checkpoint.network, Itsrn) and isinstance(recipe.network, ItsrnConfig)):
+        raise CrispZoomError(refusal)
+    try:
+        larger = Checkpoint(grown(checkpoint.network, recipe.network), checkpoint.runs)
+    except ValueError as error:
+        raise CrispZoomError(f"{refusal}: {error}") from error
+    tqdm.write(f"Growing the network from {checkpoint.weight_count:,} to {larger.weight_count:,} weights")
+    return larger
 
 
 def _fastest_form(network: Network, device: torch.device, half: bool) -> Predict:

@@ -1,9 +1,14 @@
 """The shape of an ITSRN++, and the shapes that have names."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self, get_args
 
+from engine.models.validation import check_choice, check_counts, check_tuple, require
+
 Reweighting = Literal["sin", "tanh", "sigmoid", "softmax"]
+Branches = Literal["both", "attention", "convolution"]
+Blend = Literal["colours", "features"]
 
 
 @dataclass(frozen=True)
@@ -11,6 +16,10 @@ class Stage:
     channels: int
     single_blocks: int
     dual_blocks: int
+
+    def __post_init__(self) -> None:
+        check_counts(1, channels=self.channels)
+        check_counts(0, single_blocks=self.single_blocks, dual_blocks=self.dual_blocks)
 
 
 @dataclass(frozen=True)
@@ -24,13 +33,13 @@ class ItsrnConfig:
     squeeze_ratio: int = 4
     pool_radius: int | None = None
     """Channel attention pools over a sliding box of this radius, or over the whole input if None."""
-    branches: Literal["both", "attention", "convolution"] = "both"
+    branches: Branches = "both"
     """What a dual-branch block keeps (Table III)."""
     upsampler_channels: int = 256
     mlp_channels: tuple[int, ...] = (256, 256, 256)
     reweighting: Reweighting = "sin"
     """The function σ of Eq. 4 (Table II)."""
-    blend: Literal["colours", "features"] = "colours"
+    blend: Blend = "colours"
     """Eq. 5 blends four predicted colours. Blending the features instead needs one MLP pass, not four."""
     gated: bool = False
     """Predict a correction to the bilinear image, and only where there is contrast: see `engine.models.gate`."""
@@ -38,10 +47,31 @@ class ItsrnConfig:
     """The largest scale seen in training. The scale token stops there."""
 
     def __post_init__(self) -> None:
-        if min(self.heads, self.window) < 1 or any(s.channels % self.heads for s in self.stages if s.dual_blocks):
-            raise ValueError("the windows or the heads do not fit the channels")
-        if self.reweighting not in get_args(Reweighting):
-            raise ValueError(f"no such reweighting: {self.reweighting}")
+        check_counts(1, heads=self.heads, window=self.window, upsampler_channels=self.upsampler_channels)
+        check_counts(1, feed_forward_ratio=self.feed_forward_ratio, squeeze_ratio=self.squeeze_ratio)
+        if self.pool_radius is not None:
+            check_counts(1, pool_radius=self.pool_radius)
+        check_choice("branches", self.branches, get_args(Branches))
+        check_choice("reweighting", self.reweighting, get_args(Reweighting))
+        check_choice("blend", self.blend, get_args(Blend))
+        check_choice("gated", self.gated, (False, True))
+        is_scale = type(self.max_scale) in (int, float) and 1 <= self.max_scale < math.inf
+        require(is_scale, f"max_scale must be a number from 1 up, not {self.max_scale!r}")
+        check_tuple("mlp_channels", self.mlp_channels, may_be_empty=True)
+        for width in self.mlp_channels:
+            check_counts(1, mlp_channels=width)
+        check_tuple("stages", self.stages)
+        for stage in self.stages:
+            self._check_stage(stage)
+
+    def _check_stage(self, stage: Stage) -> None:
+        require(isinstance(stage, Stage), f"each of the stages must be a Stage, not {stage!r}")
+        channels = f"a stage's {stage.channels} channels"
+        require(stage.channels >= self.squeeze_ratio, f"squeeze_ratio {self.squeeze_ratio} leaves none of {channels}")
+        if stage.dual_blocks:
+            require(stage.channels % self.heads == 0, f"{self.heads} heads do not fit {channels}")
+        if stage.dual_blocks > 1 and self.branches != "convolution" and self.window > 1:
+            require(self.window % 2 == 0, f"window must be even to be shifted by half, not {self.window}")
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:

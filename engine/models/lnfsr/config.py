@@ -2,7 +2,9 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
+
+from engine.models.validation import check_choice, check_counts, check_tuple, require
 
 SCALES = (2, 3, 4)
 Branch = Literal["deep", "feedback", "non-local"]
@@ -26,6 +28,19 @@ class LnfsrConfig:
     """Table 1 keeps one at a time."""
     gated: bool = False
     """Predict a correction to the bilinear image, and only where there is contrast: see `engine.models.gate`."""
+
+    def __post_init__(self) -> None:
+        check_counts(1, channels=self.channels, large_channels=self.large_channels, iterations=self.iterations)
+        check_counts(1, deep_layers=self.deep_layers, feedback_groups=self.feedback_groups)
+        check_counts(2, non_local_channels=self.non_local_channels)  # Queries and keys have half as many.
+        check_choice("gated", self.gated, (False, True))
+        check_tuple("stages", self.stages)
+        for factor in self.stages:
+            check_counts(2, stages=factor)
+        check_tuple("branches", self.branches)
+        for branch in self.branches:
+            check_choice("branches", branch, get_args(Branch))
+        require(len(set(self.branches)) == len(self.branches), f"branches must all differ, not be {self.branches}")
 
     @property
     def scale(self) -> int:

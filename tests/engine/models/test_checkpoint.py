@@ -28,6 +28,14 @@ def test_a_checkpoint_comes_back_whole(tmp_path, checkpoint):
     assert list(loaded.optimiser_state) == ["x"]
 
 
+def test_a_loaded_checkpoint_no_longer_depends_on_its_file(tmp_path, checkpoint):
+    checkpoint.save(path := tmp_path / "a.safetensors")
+    loaded = Checkpoint.load(path)
+    with path.open("r+b") as file:
+        file.write(bytes(path.stat().st_size))
+    assert (loaded.digest, loaded.optimiser_state["x"].tolist()) == (checkpoint.digest, [1, 1])
+
+
 def test_a_compact_one_is_fp16_without_optimiser_state(tmp_path, checkpoint):
     checkpoint.save(path := tmp_path / "a.safetensors", compact=True)
     assert {tensor.dtype for tensor in safetensors.torch.load_file(path).values()} == {torch.float16}
@@ -60,6 +68,7 @@ def rewritten(path, header=None, weights=None):
         (lambda path: rewritten(path, {"format": 2}), "newer CrispZoom"),
         (lambda path: rewritten(path, {"config": {"stages": []}}), "damaged"),
         (lambda path: rewritten(path, {"config": asdict(TINY_PAPER) | {"heads": 3}}), "do not fit"),
+        (lambda path: rewritten(path, {"config": asdict(TINY_PAPER) | {"branches": "attn"}}), "branches must be"),
         (lambda path: rewritten(path, {"config": asdict(TINY_PAPER) | {"window": 10**9}}), "impossibly large"),
         (lambda path: rewritten(path, weights={"model.encoder.shallow.bias": torch.ones(1)}), "do not fit"),
         (lambda path: rewritten(path, weights={"model.encoder.shallow.bias": torch.full((8,), np.nan)}), "not finite"),

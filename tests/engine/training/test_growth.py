@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from engine.models.itsrn import BEST, FAST, Stage
+from engine.models.itsrn import BEST, FAST, Itsrn, Stage
 from engine.training.growth import grown
 from tests.networks import TINY_PAPER, random_network
 
@@ -33,3 +33,19 @@ def test_a_grown_network_gives_the_same_colours_and_its_copies_learn_apart():
 def test_a_shape_without_room_for_the_small_one_is_refused(config):
     with pytest.raises(ValueError):
         grown(random_network(FAST), config)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"reweighting": "tanh"},
+        {"blend": "colours"},
+        {"pool_radius": 2},
+        {"max_scale": 4.0},
+        {"heads": 4},
+    ],
+    ids=str,
+)
+def test_an_untrained_network_of_another_kind_is_refused_with_the_difference(change):
+    with pytest.raises(ValueError, match=next(iter(change))):
+        grown(Itsrn(replace(FAST, **change)), FAST)

@@ -92,6 +92,9 @@ def test_a_teacher_pulls_the_network_towards_itself_and_is_recorded(tmp_path):
 def test_another_shape_is_refused(tmp_path):
     with pytest.raises(CrispZoomError, match="another shape"):
         train(SMALL, tmp_path / "out", resume=WEIGHTS / "itsrn-fast.safetensors")
+    Checkpoint(build_network(replace(SMALL.network, reweighting="tanh"))).save(path := tmp_path / "tanh")
+    with pytest.raises(CrispZoomError, match="its reweighting is tanh, not sin"):
+        train(SMALL, tmp_path / "out", resume=path)
 
 
 @pytest.mark.parametrize("name", ["itsrn-paper", "lnfsr-light-x4"])
