@@ -77,7 +77,7 @@ class WaylandDesktop:
 
 
 def _decoded(screenshot: bytes) -> Pixels:
-    return flatten(decode_image(io.BytesIO(screenshot), "the desktop's screenshot"), background=0)
+    return flatten(decode_image(io.BytesIO(screenshot), "the desktop's screenshot").pixels, background=0)
 
 
 def _still(window: QWidget, pixels: Pixels) -> Still:
