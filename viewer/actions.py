@@ -45,9 +45,6 @@ class Actions(dict[str, QAction]):
         if overflow := self.toolbar.findChild(QToolButton, "qt_toolbar_ext_button"):  # Qt's own is always black.
             overflow.setIcon(icon("more"))
 
-    def is_hold_key(self, key: int) -> bool:
-        return any(command.held and self[command.name].shortcut() == QKeySequence(key) for command in self._commands)
-
     def _action(self, command: Command, parent: QWidget) -> QAction:
         action = QAction(command.text, parent, checkable=command.checked is not None, autoRepeat=command.repeats)
         action.setShortcuts([QKeySequence(key) for key in command.keys])

@@ -35,8 +35,6 @@ class Command:
     """On the toolbar, with the icon of its name."""
     worded: bool = False
     """On the toolbar, as its text."""
-    held: bool = False
-    """Its key shows it only while it is down."""
     repeats: bool = False
     needs_canvas_focus: bool = False
     """Its key means something else to the other controls."""
@@ -168,8 +166,7 @@ def _compare(window: Window) -> Menu:
                        checked=lambda: state.choices.method == name, worded=name in methods.COMPARED)
 
     def hold(name: str, text: str, key: str, layer: Layer, enabled: Callable[[], object]) -> Command:
-        return Command(name, text, lambda: state.choose(held=None if state.choices.held == layer else layer), (key,),
-                       enabled, lambda: state.choices.held == layer, held=True)
+        return Command(name, text, partial(window.holder.hold, layer), (key,), enabled)
 
     def slide(name: str, key: str, step: float) -> Command:
         return Command(f"wipe-{name}", f"Move the wipe {name}",

@@ -14,13 +14,6 @@ def zoom_text(scale: float) -> str:
     return f"x{scale:.3g}" if scale > 1 else f"{100 * scale:.3g}%"
 
 
-def colour_text(state: State, canvas: Canvas) -> str:
-    """Of the source pixel, whatever method is showing."""
-    if state.source is None or (pixel := canvas.pixel_under_pointer()) is None:
-        return ""
-    return "#" + state.source.pixels[pixel[1], pixel[0]].tobytes().hex().upper()
-
-
 class StatusBar(QStatusBar):
     cancel_clicked = Signal()
 
@@ -79,7 +72,7 @@ class StatusBar(QStatusBar):
         pixel, image, selection = canvas.pixel_under_pointer(), state.source.rect, state.choices.selection
         self.zoom.setText(zoom_text(scale))
         self.position.setText(f"{pixel[0]}, {pixel[1]}" if pixel else "")
-        self.colour.setText(colour_text(state, canvas))
+        self.colour.setText(canvas.colour_under_pointer())
         selected = f", {selection.width} × {selection.height} selected" if selection else ""
         self.detail.setText(self._live or f"{image.width} × {image.height}{selected}")
         self.readiness.setText("Final" if canvas.is_final else "Sharpening…" if canvas.is_busy else "Preview")

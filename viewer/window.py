@@ -4,8 +4,8 @@ from collections.abc import Coroutine
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon, QKeyEvent
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QStackedWidget, QWidget
 
 from engine.bundled import ASSETS
@@ -20,12 +20,13 @@ from viewer.compare.panel import Panel
 from viewer.compare.wipe_chooser import WipeChooser
 from viewer.engine_link import EngineLink
 from viewer.exporting import Exporter
+from viewer.holding import Holder
 from viewer.opening import Opener
 from viewer.pasting import local_file
 from viewer.settings import Settings
 from viewer.source import Source
 from viewer.state import State
-from viewer.status_bar import StatusBar, colour_text
+from viewer.status_bar import StatusBar
 from viewer.tasks import Tasks, answer
 from viewer.theme import Theme
 from viewer.welcome import Welcome
@@ -49,6 +50,7 @@ class Window(QMainWindow):
         self.exporter = Exporter(state, self.engine, self.tasks, self.canvas, self.opener, self)
         self.comparer = Comparer(state, self.engine, self.tasks, self.opener, self)
         self.capturer = Capturer(state, self.tasks, self.canvas, self)
+        self.holder = Holder(state, self)
         self.commands = Actions(self, self.canvas, commands.menus(self), self.tasks)
         self.panel = Panel(state, self.engine, self.commands)
         self._welcome = Welcome(self.commands)
@@ -105,7 +107,7 @@ class Window(QMainWindow):
             self.toggle_full_screen()
 
     def copy_colour(self) -> None:
-        if not (colour := colour_text(self.state, self.canvas)):
+        if not (colour := self.canvas.colour_under_pointer()):
             raise CrispZoomError("Point at the image to copy a colour.")
         QGuiApplication.clipboard().setText(colour)
         self.banner.notify(f"Copied {colour}")
@@ -139,16 +141,8 @@ class Window(QMainWindow):
         self._remember()
         self.closed.emit()
 
-    def keyReleaseEvent(self, event: QKeyEvent) -> None:
-        if not event.isAutoRepeat() and self.commands.is_hold_key(event.key()):
-            self.state.choose(held=None)
-
-    def changeEvent(self, event: QEvent) -> None:
-        """A key that is let go in another window sends this one nothing."""
-        if event.type() == QEvent.Type.ActivationChange and not self.isActiveWindow() and self.state.choices.held:
-            self.state.choose(held=None)
-
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self.holder.release()
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addActions(self.menuBar().actions())
@@ -201,6 +195,8 @@ class Window(QMainWindow):
         self.status.cancel_clicked.connect(self.cancel)
         self.theme.changed.connect(self.commands.paint_icons)
         self.commands.menus[commands.RECENT].aboutToShow.connect(self._list_recent)
+        for menu in self.commands.menus.values():
+            menu.aboutToShow.connect(self.holder.release)
 
     def _restore(self) -> None:
         settings = self._settings

@@ -1,5 +1,6 @@
 import shutil
 from pathlib import Path
+from threading import Event
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from PySide6.QtGui import QGuiApplication, QInputDevice, QNativeGestureEvent, QP
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QDialog, QFileDialog, QLabel
 
+from engine.evaluation.reference import Reference
 from engine.geometry import Rect
 from engine.render.fused.painter import FusedPainter
 from tests import pictures
@@ -26,9 +28,10 @@ from tests.viewer.driving import (
     until,
     wheel,
 )
+from viewer.engine_link import Priority
 from viewer.qt_images import paintable_image
 from viewer.settings import Settings
-from viewer.state import State
+from viewer.state import RAW, REFERENCE, State
 from viewer.window import Window
 
 
@@ -105,6 +108,38 @@ async def test_methods_switch_without_moving_and_raw_pixels_show_while_held(wind
     assert (window.status.method.text(), window.state.navigator.view) == ("Bicubic", view)
 
 
+async def test_raw_pixels_chosen_from_the_menu_go_away_by_themselves(window, page):
+    await show(window, page)
+    QTest.keyPress(window.canvas, Qt.Key.Key_Alt)  # The menu gets the release.
+    (menu := window.commands.menus["C&ompare"]).popup(QPoint(500, 320))
+    QTest.mouseClick(menu, Qt.MouseButton.LeftButton, pos=menu.actionGeometry(window.commands["raw"]).center())
+    assert window.state.layers() == (RAW,)
+    await until(lambda: window.state.layers() != (RAW,))
+
+
+async def test_a_hold_outlasts_other_keys_but_not_a_menu(window, page):
+    await show(window, page)
+    QTest.keyPress(window.canvas, Qt.Key.Key_N)
+    QTest.keyClick(window.canvas, Qt.Key.Key_G)
+    assert window.state.layers() == (RAW,)
+    (menu := window.commands.menus["&File"]).popup(QPoint(500, 320))
+    QTest.keyRelease(menu, Qt.Key.Key_N)
+    menu.close()
+    assert window.state.layers() != (RAW,)
+
+
+async def test_a_late_reply_after_a_pause_does_not_displace_the_final_picture(window, page):
+    await show(window, page)
+    [feed], goal, replied = window.canvas.shown, window.state.navigator.goal, Event()
+    feed.show(goal.cropped(goal.frame_rect.moved(30, 0)))
+    window.engine.submit("after", Priority.EXPORT, (replied.set() for _ in range(1)), bool, print)
+    replied.wait()  # This holds up the GUI thread, so the feed's reply is sent but not yet delivered.
+    feed.pause()
+    feed.show(goal)
+    QGuiApplication.sendPostedEvents()
+    assert window.canvas.is_final
+
+
 async def test_the_window_repaints_while_the_engine_is_stalled(window, page):
     await show(window, page)
     with engine_stalled(window):
@@ -134,6 +169,27 @@ async def test_the_status_bar_and_the_clipboard_get_the_source_colour(window, pa
     press(window, "C")
     assert window.status.colour.text() == QGuiApplication.clipboard().text() == "#E04030"
     assert window.status.device.text() == "CPU: the CPU was asked for"
+
+
+async def test_the_colour_is_the_references_wherever_the_reference_is_showing(window):
+    source, large = np.zeros((20, 20, 3), np.uint8), np.zeros((40, 40, 3), np.uint8)
+    large[21, 11] = 1, 2, 3
+    await show(window, source, Reference.matching(source.shape, large, "large"))
+    QTest.mouseMove(window.canvas, QPoint(*map(round, window.state.navigator.view.to_frame((5.75, 10.75)))))
+    await until(lambda: window.status.position.text() == "5, 10")
+
+    def copied():
+        QTest.keyClick(window.canvas, Qt.Key.Key_C)
+        assert window.status.colour.text() == QGuiApplication.clipboard().text()
+        return window.status.colour.text()
+
+    QTest.keyPress(window.canvas, Qt.Key.Key_R)
+    assert copied() == "#010203"
+    QTest.keyRelease(window.canvas, Qt.Key.Key_R)
+    assert copied() == "#000000"
+    for share, colour in [(0.9, "#010203"), (0.1, "#000000")]:
+        window.state.choose(wipe=True, wipe_left=REFERENCE, wipe_share=share)
+        assert copied() == colour
 
 
 async def test_transparency_shows_a_checkerboard(window):

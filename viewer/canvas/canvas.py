@@ -64,6 +64,22 @@ class Canvas(QWidget):
         x, y = map(math.floor, view.to_source(self.gestures.pointer or view.centre))
         return (x, y) if source and 0 <= x < source.rect.width and 0 <= y < source.rect.height else None
 
+    def colour_under_pointer(self) -> str:
+        """The reference's colour where the reference is showing, and otherwise the source's, as `#RRGGBB[AA]`.
+
+        It is never a colour that a method made up, and it is empty where there is no image.
+        """
+        state, view, layers = self._state, self._state.navigator.view, self._state.layers()
+        if state.source is None:
+            return ""
+        point, pixels = self.gestures.pointer or view.centre, state.source.pixels
+        layer = layers[0] if point[0] < round(state.choices.wipe_share * view.width) else layers[-1]
+        if state.reference and layer.kind is Kind.REFERENCE:
+            view, pixels = state.reference.own_view(view), state.reference.pixels
+        x, y = map(math.floor, view.to_source(point))
+        is_inside = 0 <= x < pixels.shape[1] and 0 <= y < pixels.shape[0]
+        return "#" + pixels[y, x].tobytes().hex().upper() if is_inside else ""
+
     def snapshot(self, source_rect: Rect | None = None) -> QImage:
         """`snapshot_rect` of the view, with its alpha and legends, but without the grid, the selection or the map."""
         view = self._state.navigator.view

@@ -71,7 +71,9 @@ class Feed(QObject):
             self._engine.submit(self, self._priority, steps, self._receive, lambda error: self._fail(request, error))
 
     def _receive(self, picture: Picture) -> None:
-        if self.request and self._still_useful(picture.request):
+        if self._running is None:
+            return  # It was sent before a pause. Nothing will follow it, so it must not displace the final picture.
+        if self._still_useful(picture.request):
             self.pictures = [*(old for old in self.pictures if old.final and not _covers(picture, old)), picture]
             del self.pictures[:-_PICTURES_KEPT]
         if self.request and picture.request is self._running:
