@@ -5,7 +5,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: run test bench pictures desktop-entry
+.PHONY: run test bench pictures
 
 run: $(VENV)/.app
 	@.ci/system-packages app
@@ -27,12 +27,6 @@ bench: $(VENV)/.dev
 pictures: $(VENV)/.app
 	@.ci/system-packages app
 	$(BIN)/python docs/pictures.py
-
-desktop-entry: $(VENV)/.app
-	install -D -m 644 assets/crispzoom.svg "$(HOME)/.local/share/icons/hicolor/scalable/apps/crispzoom.svg"
-	mkdir -p "$(HOME)/.local/share/applications"
-	sed 's|^Exec=crispzoom|Exec="$(CURDIR)/$(BIN)/crispzoom"|' assets/crispzoom.desktop \
-		> "$(HOME)/.local/share/applications/crispzoom.desktop"
 
 $(BIN)/pip:
 	@$(PYTHON) -c "import ensurepip" 2>/dev/null || .ci/system-packages venv

@@ -8,8 +8,9 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 import platformdirs
-from PySide6.QtCore import QtMsgType, qInstallMessageHandler
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QEvent, Qt, QtMsgType, Signal, qInstallMessageHandler
+from PySide6.QtGui import QColorSpace, QFileOpenEvent, QSurfaceFormat
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 import qasync  # isort: skip (it binds to whichever Qt is already imported)
 
@@ -24,6 +25,33 @@ Opening = Callable[[Window], Awaitable[bool]]
 """Fills the window and shows it, or returns False if the user thought better of it."""
 
 
+class Application(QApplication):
+    file_requested = Signal(Path)
+    """macOS asks for a file to be opened: from Finder, or by a drop on the Dock's icon."""
+
+    def __init__(self) -> None:
+        # macOS also sends each word of the command line as such a request, and those have been dealt with.
+        self._command_line = {Path(word).absolute() for word in sys.orig_argv[1:]}
+        # Without this, macOS would take our pixels to be in the display's colour space, and oversaturate them.
+        surface = QSurfaceFormat()
+        surface.setColorSpace(QColorSpace(QColorSpace.NamedColorSpace.SRgb))
+        QSurfaceFormat.setDefaultFormat(surface)
+        super().__init__(["crispzoom"])
+        self.setApplicationName("CrispZoom")
+        self.setDesktopFileName("crispzoom")
+        self.setStyle("Fusion")
+        self.setQuitOnLastWindowClosed(False)  # The window is hidden while a region is picked.
+
+    def event(self, event: QEvent) -> bool:
+        if not (isinstance(event, QFileOpenEvent) and event.file()):
+            return super().event(event)
+        if (path := Path(event.file()).absolute()) in self._command_line:
+            self._command_line.remove(path)
+        else:
+            self.file_requested.emit(path)
+        return True
+
+
 def settings_path() -> Path:
     return platformdirs.user_config_path("crispzoom", appauthor=False) / "settings.ini"
 
@@ -33,16 +61,13 @@ def run(opening: Opening, method: str, device: str) -> None:
     sys.setswitchinterval(0.001)  # While the engine thread imports torch, the GUI waits this long for each turn.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     app = _application()
-    app.setApplicationName("CrispZoom")
-    app.setDesktopFileName("crispzoom")
-    app.setStyle("Fusion")
-    app.setQuitOnLastWindowClosed(False)  # The window is hidden while a region is picked.
     with qasync.QEventLoop(app) as loop:
         asyncio.set_event_loop(loop)
         state = State(device)
         state.choose(method=method)
         window = Window(state, Settings(settings_path()))
         window.closed.connect(loop.stop)
+        app.file_requested.connect(window.opener.open_file)
         starting = loop.create_task(_start(window, opening))
         starting.add_done_callback(
             lambda task: task.cancelled() or (not task.exception() and task.result()) or loop.stop()
@@ -54,7 +79,16 @@ def run(opening: Opening, method: str, device: str) -> None:
         starting.result()
 
 
-def _application() -> QApplication:
+def show_message(text: str) -> None:
+    """Show a message box and wait for it to be closed. It is for when the window has not opened, or is gone."""
+    if not QApplication.instance():
+        _application()
+    box = QMessageBox(QMessageBox.Icon.NoIcon, "CrispZoom", text)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.exec()
+
+
+def _application() -> Application:
     """If Qt cannot reach a display it prints a dozen lines and aborts. This makes that one line and an exit status."""
     said: list[str] = []
 
@@ -65,7 +99,7 @@ def _application() -> QApplication:
             os._exit(1)
 
     qInstallMessageHandler(listen)
-    app = QApplication(["crispzoom"])
+    app = Application()
     qInstallMessageHandler(None)
     return app
 

@@ -93,7 +93,8 @@ class LiveGrabber:
                 unremembered = None if unremembered is last else last
             grabbed = screen.grab(aim.monitor, aim.region)
             if (raw := (aim, grabbed.tobytes())) != last_raw:
-                last_raw, frame = raw, Frame(self._without_our_windows(rgb_of(grabbed), aim), aim, now)
+                last_raw, pixels = raw, rgb_of(grabbed, aim.monitor.profile)
+                frame = Frame(self._without_our_windows(pixels, aim), aim, now)
                 if not (last and _same_picture(frame, last)):
                     self._offer(last := frame)
                     unremembered = unremembered or frame

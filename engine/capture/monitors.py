@@ -5,7 +5,7 @@ Qt scales a screen's size by its pixel ratio but not its origin, so a point can 
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from engine.errors import CrispZoomError
 from engine.geometry import Rect
@@ -17,6 +17,8 @@ class Monitor:
     physical: Rect
     """On the desktop. A monitor left of or above the primary one has negative coordinates."""
     ratio: float = 1.0
+    profile: bytes | None = field(default=None, repr=False)
+    """The ICC profile that its grabs are in, or None if they are taken to be sRGB."""
 
     @classmethod
     def of(cls, logical: Rect, ratio: float, reported: Sequence[Rect]) -> "Monitor":

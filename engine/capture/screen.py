@@ -1,13 +1,17 @@
 """Grabs pixels through mss: on X11, Windows and macOS."""
 
-import ctypes
+import functools
+import io
 import sys
+from dataclasses import replace
 from typing import Protocol
 
 import mss
 import numpy as np
 from mss.exception import ScreenShotError
+from PIL import Image, ImageCms
 
+from engine.capture import macos
 from engine.capture.monitors import Monitor
 from engine.errors import CrispZoomError
 from engine.geometry import Rect
@@ -23,11 +27,12 @@ class Screen(Protocol):
     def close(self) -> None: ...
 
 
-def rgb_of(grabbed: Pixels) -> Pixels:
+def rgb_of(grabbed: Pixels, profile: bytes | None = None) -> Pixels:
+    """Turn a grab into sRGB pixels. `profile` is that of the monitor that it came from."""
     pixels = np.empty((*grabbed.shape[:2], 3), np.uint8)
     for channel in range(3):  # Several times faster than one reversed slice.
         pixels[..., channel] = grabbed[..., 2 - channel]
-    return pixels
+    return np.array(_transform_to_srgb(profile).apply(Image.fromarray(pixels))) if profile else pixels
 
 
 class MssScreen:
@@ -35,16 +40,20 @@ class MssScreen:
 
     def __init__(self) -> None:
         if sys.platform == "darwin":
-            _prepare_macos()
+            macos.check_permission()
+        _prepare_mss()
         try:
             self._mss = mss.MSS()
         except ScreenShotError as error:
             raise CrispZoomError(f"the screen cannot be captured: {error}") from error
 
-    def reported_rects(self) -> list[Rect]:
-        """Each monitor, then the whole desktop."""
+    def monitor(self, logical: Rect, ratio: float) -> Monitor:
+        """Describe the monitor to which the toolkit gives this rectangle and this pixel ratio."""
         desktop, *monitors = (Rect.of_size(m["width"], m["height"], m["left"], m["top"]) for m in self._mss.monitors)
-        return [*monitors, desktop]
+        monitor = Monitor.of(logical, ratio, [*monitors, desktop])
+        if sys.platform == "darwin":
+            monitor = replace(monitor, profile=macos.display_profile(logical.left + 1, logical.top + 1))
+        return monitor
 
     def grab(self, monitor: Monitor, region: Rect) -> Pixels:
         per_point = round(monitor.ratio) if sys.platform == "darwin" else 1  # macOS is asked in points.
@@ -57,19 +66,25 @@ class MssScreen:
         return grabbed[region.within(points.scaled(per_point)).slices]
 
     def still(self, monitor: Monitor) -> Pixels:
-        return frozen(rgb_of(self.grab(monitor, monitor.bounds)))
+        return frozen(rgb_of(self.grab(monitor, monitor.bounds), monitor.profile))
 
     def close(self) -> None:
         self._mss.close()
 
 
-def _prepare_macos() -> None:
-    """Without permission, macOS would silently show an empty desktop; and mss would halve a Retina screen."""
-    import mss.darwin
+def _prepare_mss() -> None:
+    """Change two of mss's constants, for which it has no options."""
+    if sys.platform == "darwin":
+        from mss import darwin
 
-    mss.darwin.IMAGE_OPTIONS = 0
-    graphics = ctypes.CDLL("/System/Library/Frameworks/CoreGraphics.framework/CoreGraphics")
-    graphics.CGPreflightScreenCaptureAccess.restype = ctypes.c_bool
-    if not graphics.CGPreflightScreenCaptureAccess():
-        graphics.CGRequestScreenCaptureAccess()
-        raise CrispZoomError("allow Screen Recording in System Settings, under Privacy & Security, and start again")
+        darwin.IMAGE_OPTIONS = 0  # Its own options halve a Retina screen.
+    elif sys.platform == "win32":
+        from mss.windows import gdi
+
+        gdi.CAPTUREBLT = 0  # This flag hides the pointer during each grab, and a composited desktop does not need it.
+
+
+@functools.cache
+def _transform_to_srgb(profile: bytes) -> ImageCms.ImageCmsTransform:
+    """Building a transform takes longer than applying it to a live frame, so each is kept."""
+    return ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), "RGB", "RGB")

@@ -1,5 +1,7 @@
 """Captures a second program's real window. Ours lies from (480, 300) to the corner of the screen."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -55,6 +57,13 @@ async def test_a_region_is_picked_and_nudged(window, other):
     QTest.mouseRelease(overlay, Qt.MouseButton.LeftButton, pos=QPoint(150, 90))
     await showing(window, PAGES[0][10:70, 10:111])
     await until(window.isVisible)
+
+
+async def test_on_macos_the_picker_covers_the_screen_without_going_full_screen(window, monkeypatch):
+    monkeypatch.setattr("viewer.capture.picker.sys", SimpleNamespace(platform="darwin"))
+    window.commands["capture"].trigger()
+    overlay = await top_level(Overlay)
+    assert (overlay.isFullScreen(), overlay.frameGeometry()) == (False, window.screen().geometry())
 
 
 async def test_escape_cancels_and_keeps_the_image(window, page):

@@ -90,3 +90,32 @@ def test_mistakes_end_with_one_line(crispzoom):
             assert process.wait(60) == 1
             [line] = process.stderr.read().splitlines()
             assert cause in line
+
+
+@pytest.mark.parametrize("words", [["missing.png"], ["--zoom", "0"], ["live", "--region", "-1920,0,480,270"]])
+def test_without_a_console_a_mistake_is_shown_in_a_message_box(x, tmp_path, words):
+    script = "import sys; sys.stdout = sys.stderr = None; from viewer.cli.gui import main; sys.exit(main())"
+    with x.running("-c", script, *words, XDG_CONFIG_HOME=tmp_path) as process:
+        x.focus("^CrispZoom$")
+        assert until(lambda: x.xdotool("key", "Return") or process.poll()) in (1, 2)
+
+
+def test_a_file_from_finder_opens_in_an_srgb_window_and_the_command_line_does_not_open_twice(x, tmp_path, page):
+    script = """
+import sys
+from PySide6.QtGui import QFileOpenEvent
+from viewer import app
+
+async def opening(window):
+    window.show()
+    print(window.windowHandle().requestedFormat().colorSpace().description(), flush=True)
+    for path in (input(), sys.argv[1]):
+        app.Application.postEvent(app.Application.instance(), QFileOpenEvent(path))
+    return True
+
+app.run(opening, "bicubic", "cpu")
+"""
+    with x.running("-c", script, "capture", XDG_CONFIG_HOME=tmp_path) as process:
+        print(pictures.saved(tmp_path / "from Finder.png", page), file=process.stdin, flush=True)
+        assert process.stdout.readline() == "sRGB\n"
+        assert x.window("from Finder.png .* CrispZoom$")

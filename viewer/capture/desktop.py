@@ -87,7 +87,7 @@ class OpenDesktop:
 
         def grab() -> list[Still]:
             with closing(MssScreen()) as grabber:
-                monitors = {screen: Monitor.of(*shape, grabber.reported_rects()) for screen, shape in shapes.items()}
+                monitors = {screen: grabber.monitor(*shape) for screen, shape in shapes.items()}
                 return [Still(screen, monitor, grabber.still(monitor)) for screen, monitor in monitors.items()]
 
         return await self._tasks.in_thread(grab)

@@ -1,6 +1,7 @@
 """The frozen screen, on which the user picks a region."""
 
 import asyncio
+import sys
 from collections.abc import Sequence
 
 from PySide6.QtCore import QPointF, Qt, Signal
@@ -25,7 +26,11 @@ async def pick_region(stills: Sequence[Still]) -> tuple[Still, Rect] | None:
     overlays = [Overlay(still) for still in stills]
     for overlay in overlays:
         overlay.finished.connect(resolver(picked))
-        overlay.showFullScreen()
+        if sys.platform == "darwin":
+            overlay.show()  # It covers its screen as it is. A full-screen window would slide to a Space of its own.
+            overlay.raise_()
+        else:
+            overlay.showFullScreen()
         overlay.activateWindow()
     try:
         return await picked

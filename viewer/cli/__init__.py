@@ -1,19 +1,21 @@
 """The `crispzoom` command. Each subcommand imports what it needs only when it runs, so `--help` is instant."""
 
 import difflib
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from engine import __version__
 from engine.errors import CrispZoomError
-from viewer.cli import comparing, training, upscale, windows
+from viewer.cli import comparing, desktop_entry, training, upscale, windows
 from viewer.cli.arguments import Parser
 from viewer.cli.terminal import tell, telling_image_warnings
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)
     parser = Parser(
         prog="crispzoom",
@@ -22,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"CrispZoom {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="crispzoom")
-    for module in (windows, upscale, comparing, training):
+    for module in (windows, upscale, comparing, training, desktop_entry):
         module.add_commands(commands.add_parser)
     if not words or words[0] not in (*commands.choices, "-h", "--help", "--version"):
         if words and not Path(words[0]).suffix and not Path(words[0]).exists():

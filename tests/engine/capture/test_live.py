@@ -2,6 +2,7 @@ from queue import Queue
 
 import numpy as np
 import pytest
+from PySide6.QtGui import QColorSpace
 
 from engine import CrispZoomError
 from engine.capture.live import Aim, LiveGrabber
@@ -33,6 +34,26 @@ def test_a_region_is_cut_to_the_monitor_that_has_most_of_it():
     assert locate(Rect.of_size(480, 270, -400, -20), [right, left]) == (left, Rect(1520, 0, 1920, 250))
     with pytest.raises(CrispZoomError, match="900,0,10,10 is not on the screen"):
         locate(Rect.of_size(10, 10, 900, 0), [right, left])
+
+
+def test_a_wide_gamut_monitors_frames_become_srgb():
+    class RedScreen:
+        def grab(self, monitor, region):
+            return np.full((region.height, region.width, 4), (59, 77, 207, 0), np.uint8)  # #E04030 in Display P3.
+
+        def close(self):
+            pass
+
+    profile, events = QColorSpace(QColorSpace.NamedColorSpace.DisplayP3).iccProfile().data(), Queue()
+    aim = Aim(Monitor(MONITOR.physical, profile=profile), Rect(0, 0, 20, 10))
+    grabber = LiveGrabber(
+        RedScreen, aim, {aim.monitor: np.zeros((30, 40, 3), np.uint8)}, lambda: events.put(None), events.put
+    )
+    try:
+        assert events.get(timeout=10) is None
+        assert np.abs(grabber.take().pixels.astype(int) - (0xE0, 0x40, 0x30)).max() <= 1
+    finally:
+        grabber.stop()
 
 
 class ScriptedScreen:
