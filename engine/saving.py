@@ -6,11 +6,12 @@ from pathlib import Path
 from threading import Event
 from typing import Any, NamedTuple
 
-from PIL import Image
+from PIL import ExifTags, Image
 
 from engine.errors import CrispZoomError
 from engine.files import atomic_write
-from engine.images import Pixels, flatten
+from engine.images import Dpi, Pixels, flatten
+from engine.images.metadata import INCH
 
 MAX_OUTPUT_PIXELS = 600_000_000
 
@@ -20,9 +21,10 @@ class _Format(NamedTuple):
     longest_side: int
     has_alpha: bool
     options: dict[str, Any]
+    largest_dpi: int = 50_000_000
 
 
-_JPEG = _Format("JPEG", 65_500, False, {"quality": 95, "subsampling": 0})
+_JPEG = _Format("JPEG", 65_500, False, {"quality": 95, "subsampling": 0}, largest_dpi=65_535)
 _TIFF = _Format("TIFF", 2**31, True, {"compression": "tiff_adobe_deflate"})
 _FORMATS = {
     ".png": _Format("PNG", 2**31, True, {"compress_level": 2}),  # Higher levels take far longer and save little.
@@ -50,7 +52,12 @@ def check_output(path: Path, width: int = 1, height: int = 1) -> None:
         raise CrispZoomError(f"{path}: {limit}, and the result is {width}x{height}; use .png")
 
 
-def write_image(path: Path, pixels: Pixels, cancelled: Event | None = None) -> None:
+def scaled_dpi(dpi: Dpi | None, scale_x: float, scale_y: float) -> Dpi | None:
+    """Return the resolution at which a result prints as large as its source."""
+    return dpi and (dpi[0] * scale_x, dpi[1] * scale_y)
+
+
+def write_image(path: Path, pixels: Pixels, cancelled: Event | None = None, dpi: Dpi | None = None) -> None:
     """In the format that the suffix names; one without alpha gets the image over white.
 
     The slow part, compressing, happens in memory. Setting `cancelled` from another thread raises `CancelledError`.
@@ -58,9 +65,23 @@ def write_image(path: Path, pixels: Pixels, cancelled: Event | None = None) -> N
     check_output(path, pixels.shape[1], pixels.shape[0])
     image_format, encoded = _FORMATS[path.suffix.lower()], _Buffer(cancelled or Event())
     image = Image.fromarray(pixels if image_format.has_alpha else flatten(pixels))
-    image.save(encoded, image_format.name, **image_format.options)
+    try:
+        image.save(encoded, image_format.name, **image_format.options, **_dpi_options(image_format, dpi))
+    except (OSError, ValueError) as error:  # This is how most encoders report a lack of memory.
+        raise CrispZoomError(f"{path}: cannot be compressed, probably for lack of memory ({error})") from error
     with atomic_write(path) as file:
         file.write(encoded.getbuffer())
+
+
+def _dpi_options(image_format: _Format, dpi: Dpi | None) -> dict[str, Any]:
+    """Leave out a resolution that the format cannot hold, since Pillow would write a wrong one."""
+    if dpi is None or max(dpi) > image_format.largest_dpi:
+        return {}
+    if image_format.name != "WEBP":
+        return {"dpi": dpi}
+    exif, tag = Image.Exif(), ExifTags.Base
+    exif.update({tag.XResolution: dpi[0], tag.YResolution: dpi[1], tag.ResolutionUnit: INCH})
+    return {"exif": exif}
 
 
 class _Buffer(io.BytesIO):

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QWidget
 
 from engine.errors import CrispZoomError
 from engine.geometry import Rect
-from engine.images import MAX_PIXELS, Pixels
-from engine.saving import check_output, write_image
+from engine.images import MAX_PIXELS, Dpi, Pixels
+from engine.saving import check_output, scaled_dpi, write_image
 from engine.steps import Steps
 from engine.viewport import Viewport
 from viewer.canvas.canvas import Canvas
@@ -65,7 +65,7 @@ class Exporter(QObject):
     def cancel(self) -> None:
         self._tasks.cancel(self)
 
-    async def deliver(self, make: Callable[[], Awaitable[Pixels]], path: Path | None) -> None:
+    async def deliver(self, make: Callable[[], Awaitable[Pixels]], path: Path | None, dpi: Dpi | None = None) -> None:
         """To `path`, or else to the clipboard."""
         cancelled = Event()
         self.under_way = True
@@ -74,7 +74,7 @@ class Exporter(QObject):
             pixels = await make()
             size = f"{pixels.shape[1]}x{pixels.shape[0]}"
             if path:
-                await self._tasks.in_thread(write_image, path, pixels, cancelled)
+                await self._tasks.in_thread(write_image, path, pixels, cancelled, dpi)
             else:
                 QGuiApplication.clipboard().setImage(borrowed_image(pixels).copy())
         except BaseException:
@@ -123,7 +123,8 @@ class Exporter(QObject):
                 return await self._view_as_shown()
             return source.pixels[rect.slices].copy() if extent is Extent.SOURCE else await self.enlarged(source, view)
 
-        await self.deliver(make, path)
+        scaled = self._state.navigator.goal if extent is Extent.VIEW else view
+        await self.deliver(make, path, scaled_dpi(source.dpi, scaled.scale_x, scaled.scale_y))
 
     async def _save_figure(self) -> None:
         state, source, reference, choices = self._state, self._state.source, self._state.reference, self._state.choices

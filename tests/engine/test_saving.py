@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from engine.errors import CrispZoomError
-from engine.images import read_image
-from engine.saving import check_output, write_image
+from engine.images import decode_file, read_image
+from engine.saving import OUTPUT_SUFFIXES, check_output, write_image
 from tests.pictures import noise
 
 
@@ -36,3 +36,15 @@ def test_a_cancelled_write_harms_nothing(tmp_path, page):
     with pytest.raises(CancelledError):
         write_image(path, page, cancelled)
     assert [(entry.name, entry.read_bytes()) for entry in tmp_path.iterdir()] == [("kept.png", b"before")]
+
+
+@pytest.mark.parametrize("suffix", OUTPUT_SUFFIXES)
+def test_every_format_keeps_the_resolution(tmp_path, suffix):
+    write_image(path := tmp_path / f"out{suffix}", noise(4, 4), dpi=(749.9985, 300))
+    assert decode_file(path).dpi == pytest.approx((750, 300), abs=0.02)
+
+
+@pytest.mark.parametrize(("name", "dpi"), [("a.png", None), ("a.jpg", (70_000, 70_000)), ("a.png", (1e9, 1e9))])
+def test_no_wrong_resolution_is_written(tmp_path, name, dpi):
+    write_image(tmp_path / name, noise(4, 4), dpi=dpi)
+    assert decode_file(tmp_path / name).dpi is None

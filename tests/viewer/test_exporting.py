@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QApplication, QDoubleSpinBox, QFileDialog, QLabel,
 
 from engine import Zoom
 from engine.geometry import Rect
-from engine.images import read_image
+from engine.images import decode_file, read_image
+from engine.saving import write_image
 from tests import pictures
 from tests.pictures import levels_apart
 from tests.viewer.driving import choose_file, dialog, engine_stalled, fresh, press, settled, show, until
@@ -77,6 +78,17 @@ async def test_source_pixels_keep_their_alpha(window, tmp_path):
     await show(window, pixels := pictures.noise(30, 20, channels=4))
     await save(window, (await ask(window, Extent.SOURCE))[0], tmp_path / "out.png")
     assert np.array_equal(read_image(tmp_path / "out.png"), pixels)
+
+
+@pytest.mark.parametrize(("extent", "dpi"), [(Extent.VIEW, 300), (Extent.ENLARGED, 200), (Extent.SOURCE, 100)])
+async def test_the_resolution_scales_with_what_is_saved(window, page, tmp_path, extent, dpi):
+    window.state.choose(method="bicubic")
+    write_image(tmp_path / "in.png", page, dpi=(100, 100))
+    window.opener.open_file(tmp_path / "in.png")
+    await settled(window)
+    window.state.navigator.set_zoom(3, glide=False)
+    await save(window, (await ask(window, extent))[0], tmp_path / "out.png")
+    assert decode_file(tmp_path / "out.png").dpi == pytest.approx((dpi, dpi), abs=0.05)
 
 
 async def test_too_large_an_export_is_refused_in_the_dialog(window, page):

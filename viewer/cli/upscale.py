@@ -1,16 +1,20 @@
 """`crispzoom upscale`: enlarge files without a window."""
 
+import glob
 import unicodedata
 from argparse import Namespace
 from collections import deque
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 from engine import methods
 from engine.errors import CrispZoomError
 from engine.geometry import Rect
-from engine.images import Pixels, images_in, read_image
-from engine.saving import OUTPUT_SUFFIXES, check_output, write_image
+from engine.images import Dpi, Pixels, decode_file, images_in
+from engine.images.formats import UNSUPPORTED_SUFFIXES
+from engine.saving import OUTPUT_SUFFIXES, check_output, scaled_dpi, write_image
 from engine.steps import Steps, finish
 from engine.viewport import Viewport
 from viewer.cli import arguments
@@ -36,14 +40,15 @@ def add_commands(add: arguments.AddCommand) -> None:
 def _run(options: Namespace) -> int:
     """A file that fails is reported, and the rest are still done."""
     methods.check_method(options.method)
-    outputs = _plan(options.inputs, options.output)
+    outputs = _plan([path for given in options.inputs for path in _expanded(given)], options.output)
     if len(outputs) > 1:
         methods.load_method(options.method, options.device)  # If it cannot load, say so once.
-    failures: list[CrispZoomError] = []
+    failed = False
     writing: deque[tuple[Future[None], int]] = deque()
 
     def fail(error: CrispZoomError) -> None:
-        failures.append(error)
+        nonlocal failed
+        failed = True  # Keeping the error would keep the arrays in its traceback.
         tell(str(error))
 
     def finish_writes(leaving: int) -> None:
@@ -56,21 +61,23 @@ def _run(options: Namespace) -> int:
     with ThreadPoolExecutor(_WRITERS) as writers, Progress(len(outputs)) as progress:
         for source, output in outputs.items():
             try:
-                frame = finish(_render(source, output, options), progress.within)
-                writing.append((writers.submit(write_image, output, frame), frame.nbytes))
+                with _blaming_for_memory(source):
+                    frame, dpi = finish(_render(source, output, options), progress.within)
+                writing.append((writers.submit(_write, source, output, frame, dpi), frame.nbytes))
                 del frame
             except CrispZoomError as error:
                 fail(error)
             finish_writes(leaving=_WRITERS)
             progress.next()
         finish_writes(leaving=0)
-    return 1 if failures else 0
+    return 1 if failed else 0
 
 
-def _render(source: Path, output: Path, options: Namespace) -> Steps[Pixels]:
+def _render(source: Path, output: Path, options: Namespace) -> Steps[tuple[Pixels, Dpi | None]]:
     check_free(output, options.force)
-    pixels = read_image(source)
-    image = Rect.of_array(pixels.shape)
+    decoded = decode_file(source)
+    decoded.warn_if_partial(source)
+    image = Rect.of_array(decoded.pixels.shape)
     region = options.region or image
     if region & image != region:
         raise CrispZoomError(f"{source}: the region is not inside the {image.width}x{image.height} image")
@@ -79,11 +86,39 @@ def _render(source: Path, output: Path, options: Namespace) -> Steps[Pixels]:
 
     from engine import Zoom
 
-    zoom = Zoom.sharing(pixels, options.method, options.device)
+    zoom = Zoom.sharing(decoded.pixels, options.method, options.device)
     frame = yield from zoom.render_steps(view)
     if options.device != "cpu":
         say_why_cpu(zoom.method.why_cpu)
-    return frame
+    return frame, scaled_dpi(decoded.dpi, view.scale_x, view.scale_y)
+
+
+def _write(source: Path, output: Path, frame: Pixels, dpi: Dpi | None) -> None:
+    with _blaming_for_memory(source):
+        write_image(output, frame, dpi=dpi)
+
+
+@contextmanager
+def _blaming_for_memory(source: Path) -> Iterator[None]:
+    """Turn a lack of memory into a failure of this one file."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and "DefaultCPUAllocator" not in str(error):  # Torch has no class for it.
+            raise
+        raise CrispZoomError(
+            f"{source}: not enough memory to enlarge it; try a smaller --scale or a --region"
+        ) from error
+
+
+def _expanded(path: Path) -> list[Path]:
+    """Expand `*` and `?`, which the shells of Windows leave to the program. Brackets there are part of a name."""
+    if path.exists() or not {"*", "?"} & set(str(path)):
+        return [path]
+    # `Path.glob` takes no absolute pattern, and would match hidden files.
+    if not (matches := glob.glob(str(path).replace("[", "[[]"))):  # noqa: PTH207
+        raise CrispZoomError(f"{path}: no file matches")
+    return sorted(map(Path, matches))
 
 
 def _plan(inputs: list[Path], output_text: str) -> dict[Path, Path]:
@@ -113,12 +148,13 @@ def _distinct_names(sources: list[Path]) -> dict[Path, str]:
         return unicodedata.normalize("NFC", stem).casefold()
 
     stems, taken, names = {folded(source.stem) for source in sources}, set(), {}
-    for source in dict.fromkeys(sources):
+    # A file that will not open must not take the name from one that will.
+    for source in sorted(dict.fromkeys(sources), key=lambda source: source.suffix.lower() in UNSUPPORTED_SUFFIXES):
         stem, number = source.stem, 1
         while folded(stem) in taken or (number > 1 and folded(stem) in stems):
             number += 1
             stem = f"{source.stem}-{number}"
-        if number > 1:
+        if number > 1 and source.suffix.lower() not in UNSUPPORTED_SUFFIXES:
             tell(f"{source}: its result is {stem}.png, since another input has the same name")
         taken.add(folded(stem))
         names[source] = f"{stem}.png"
