@@ -14,8 +14,12 @@ from engine.images import DecodedImage, check_size, decode_image, frozen
 from engine.images.formats import SIGNATURE_LENGTH, SUPPORTED, format_of
 from viewer.qt_images import pixels_of
 
-_ENCODED_TYPES = [f"image/{name}" for name in ("png", "tiff", "bmp", "webp", "avif", "heic", "heif", "jpeg", "gif")]
-"""The most faithful comes first."""
+_ENCODED_TYPES = [
+    'application/x-qt-windows-mime;value="PNG"',
+    *(f"image/{name}" for name in ("png", "tiff", "bmp", "webp", "avif", "heic", "heif", "jpeg", "gif")),
+    'application/x-qt-windows-mime;value="JFIF"',
+]
+"""The most faithful comes first. On Windows, Qt offers an encoded image only under the clipboard's own name for it."""
 _PREMULTIPLIED = {
     QImage.Format.Format_ARGB32_Premultiplied: QImage.Format.Format_ARGB32,
     QImage.Format.Format_RGBA8888_Premultiplied: QImage.Format.Format_RGBA8888,

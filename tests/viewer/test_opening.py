@@ -53,6 +53,12 @@ def test_a_pasted_jpeg_is_upright():
     assert levels_apart(pasted(offer(jpeg=jpeg)), PIXELS) <= 4
 
 
+def test_the_png_on_the_clipboard_of_windows_comes_before_its_bitmap():
+    (data := QMimeData()).setImageData(QImage(CLEAR.data, 13, 7, QImage.Format.Format_RGBX8888))
+    data.setData('application/x-qt-windows-mime;value="PNG"', PNG)
+    assert best_content(data) == PNG
+
+
 def test_a_file_comes_before_the_image_beside_it_only_if_it_exists(tmp_path):
     path = tmp_path / "a.png"
     assert best_content(offer(path, png=PNG)) == PNG
