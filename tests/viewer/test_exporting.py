@@ -35,14 +35,14 @@ async def test_the_view_is_copied_once_it_is_sharp_and_without_overlays(window, 
     window.state.choose(pixel_grid=True)
     window.state.navigator.set_zoom(12)
     press(window, "Ctrl+C")
-    await until(lambda: "Copied" in window.banner.text())
+    await until(lambda: "Copied" in window.banner.text() and not window.tasks.is_running())
     assert levels_apart(pixels_of(QGuiApplication.clipboard().image()), fresh(window)) <= 2
 
 
 async def copied(window):
     window.banner.notify("")
     press(window, "Ctrl+C")
-    await until(lambda: "Copied" in window.banner.text())
+    await until(lambda: "Copied" in window.banner.text() and not window.tasks.is_running())
     return pixels_of(QGuiApplication.clipboard().image())
 
 
@@ -62,7 +62,8 @@ async def test_a_wipe_is_copied_only_within_the_selection(window, page):
     assert np.array_equal(await copied(window), page[60:80, 90:110].repeat(4, 0).repeat(4, 1))
     window.state.choose(selection=Rect(0, 0, 5, 5))
     press(window, "Ctrl+C")
-    await until(lambda: "out of view" in window.banner.text())
+    await until(lambda: not window.tasks.is_running())
+    assert "out of view" in window.banner.text()
 
 
 async def test_a_selection_is_saved_at_any_scale(window, page, tmp_path):
