@@ -2,14 +2,15 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from engine import files
 from engine.errors import CrispZoomError
 from engine.files import atomic_write
-from tests.xserver import ROOT
 
+ROOT = Path(__file__).parents[2]
 HALF_A_WRITE = """
 import pathlib, sys
 from engine.files import atomic_write
@@ -61,6 +62,7 @@ def test_a_write_removes_abandoned_drafts_and_nothing_else(tmp_path, either_way)
     assert contents(tmp_path) == {".download.part": b"", ".crispzoom-recent.part": b"", "new.png": b"whole"}
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such permissions, and restricts links")
 def test_replacing_a_file_keeps_its_link_and_its_permissions(tmp_path, either_way):
     (real := tmp_path / "real.png").touch(0o600)
     (link := tmp_path / "link.png").symlink_to(real)

@@ -1,5 +1,6 @@
 import struct
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +9,6 @@ from PIL import Image, ImageCms
 from engine.images import read_image
 from tests.image_files import chunk, decoded, deep_png, encoded, png
 from tests.pictures import levels_apart, noise
-from tests.xserver import ROOT
 
 LEVELS = np.concatenate([np.arange(256).repeat(3).reshape(1, 256, 3), noise(64, 1)], axis=1)
 LIGHT = np.where(LEVELS <= 10, LEVELS / 255 / 12.92, ((LEVELS / 255 + 0.055) / 1.055) ** 2.4)
@@ -122,7 +122,7 @@ def test_an_avif_has_the_colour_that_its_nclx_box_gives(codes, stored, shown):
 
 def test_an_hdr_heic_is_read_in_all_its_bits():
     """The file holds the sRGB greys 200 and 128, as 10-bit PQ with white at 203 nits."""
-    assert read_image(ROOT / "tests/data/pq-10-bit.heic")[8, [4, 28]].tolist() == [[200] * 3, [128] * 3]
+    assert read_image(Path(__file__).parents[2] / "data/pq-10-bit.heic")[8, [4, 28]].tolist() == [[200] * 3, [128] * 3]
 
 
 @pytest.mark.parametrize("mode", ["RGB", "RGBA", "P"])

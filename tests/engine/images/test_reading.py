@@ -1,5 +1,6 @@
 import struct
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,9 +10,8 @@ from engine.errors import CrispZoomError
 from engine.images import decode_file, images_in, read_image
 from tests.image_files import bmp_with_zero_alpha, chunk, decoded, encoded, png
 from tests.pictures import levels_apart, noise, saved
-from tests.xserver import ROOT
 
-HEIC = ROOT / "tests/data/turned-two-images.heic"
+HEIC = Path(__file__).parents[2] / "data/turned-two-images.heic"
 """Its first image is stored 32x16, red on the left and blue on the right, with a quarter turn clockwise."""
 
 
