@@ -36,7 +36,7 @@ $(VENV)/.app: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing CrispZoom and its Python packages into $(VENV)"
 	$(INSTALL) .
 	@echo "Compiling the kernels for this processor"
-	$(BIN)/python -m engine.render.warm_up
+	$(BIN)/python -m engine.warm_up
 	@touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/pip

@@ -11,8 +11,3 @@ def printable(text: str) -> str:
     """With control characters spelt out, so that a file's name cannot break a line or drive a terminal."""
     unsafe = ("Cc", "Cs", "Zl", "Zp")
     return "".join(repr(letter)[1:-1] if unicodedata.category(letter) in unsafe else letter for letter in text)
-
-
-def is_out_of_memory(error: RuntimeError) -> bool:
-    """Of a GPU. CUDA has an exception class for it, but MPS has only these words."""
-    return "out of memory" in str(error)

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 import qasync  # isort: skip (it binds to whichever Qt is already imported)
 
-from engine.render.warm_up import warm_up
+from engine.warm_up import warm_up
 from viewer.cli.terminal import tell
 from viewer.engine_link import Priority
 from viewer.settings import Settings
@@ -113,5 +113,4 @@ async def _start(window: Window, opening: Opening) -> bool:
 
 async def _warm_up(window: Window) -> None:
     await asyncio.sleep(0.1)  # The first picture goes first.
-    steps = warm_up(window.state.choices.method, window.state.device)
-    window.status.show_device(await window.engine.run(Priority.LOADING, steps))
+    await window.engine.run(Priority.LOADING, warm_up(window.state.choices.method, window.state.device))

@@ -162,7 +162,7 @@ def _compare(window: Window) -> Menu:
     state, comparer, start = window.state, window.comparer, window.compare
 
     def method(key: int, name: str) -> Command:
-        return Command(name, methods.TITLES[name], partial(state.choose, method=name), (str(key),),
+        return Command(name, methods.title_of(name), partial(state.choose, method=name), (str(key),),
                        checked=lambda: state.choices.method == name, worded=name in methods.COMPARED)
 
     def hold(name: str, text: str, key: str, layer: Layer, enabled: Callable[[], object]) -> Command:
@@ -180,7 +180,7 @@ def _compare(window: Window) -> Menu:
         return state.reference is not None
 
     return Menu("C&ompare", [
-        *(method(key, name) for key, name in enumerate([*methods.COMPARED, "itsrn-best"], 1)),
+        *(method(key, name) for key, name in enumerate([*methods.COMPARED, "itsrn-best", "itsrn-fast"], 1)),
         hold("raw", "Ra&w pixels, while held", "N", RAW, lambda: state.source),
         hold("truth", "Reference, while &held", "R", REFERENCE, has_reference),
         None,

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from engine.methods import is_slow
 from engine.render.thread import EngineThread, Job
 from engine.steps import Steps, reporting
 
@@ -30,7 +31,7 @@ class Priority(IntEnum):
     SLOW_WHOLE_SCORES = auto()
 
     def for_method(self, method: str) -> Priority:
-        return self if method in ("bicubic", "itsrn", "itsrn-fast") else Priority[f"SLOW_{self.name}"]
+        return Priority[f"SLOW_{self.name}"] if is_slow(method) else self
 
 
 class EngineLink(QObject):

@@ -2,10 +2,14 @@
 
 import html
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QMessageBox, QTextBrowser, QVBoxLayout, QWidget
 
 from engine import __version__
+from engine.backends.choice import placements
+from engine.errors import printable
+from engine.methods import title_of
 from viewer.actions import Actions
 from viewer.widgets import comfortable_size, named, titled
 
@@ -54,4 +58,17 @@ def about_box(parent: QWidget) -> QDialog:
         "Zooms screen content with ITSRN++, and compares it with bicubic and LNFSR. The weights were trained by this "
         "project; the papers' authors released none.\n\nA network can be sharp and wrong: hold N for the raw pixels."
     )
-    return QMessageBox(QMessageBox.Icon.NoIcon, "About CrispZoom", text, QMessageBox.StandardButton.Close, parent)
+    text = "\n\n".join([text, *_where_networks_run()])
+    box = QMessageBox(QMessageBox.Icon.NoIcon, "About CrispZoom", text, QMessageBox.StandardButton.Close, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    return box
+
+
+def _where_networks_run() -> list[str]:
+    """Name each loaded network's back end, with the reason if that is not on a GPU."""
+    lines = (
+        f"{printable(title_of(method.name))} runs on: {placement.backend.name}."
+        + (f" No GPU is used. {placement.why_cpu[0].upper()}{placement.why_cpu[1:]}." if placement.why_cpu else "")
+        for method, placement in placements()
+    )
+    return sorted(set(lines))

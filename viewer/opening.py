@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import QMimeData, QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.evaluation.reference import Reference
 from engine.images import SUFFIXES, images_in
+from engine.reference import Reference
 from viewer.pasting import best_content, decode_content
 from viewer.settings import Settings
 from viewer.source import Source, decoded_source, file_source, file_stamp, sample

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from engine.bundled import ASSETS
 from engine.errors import printable
-from engine.evaluation.reference import Reference
 from engine.geometry import Rect
 from engine.images import DecodedImage, Dpi, Pixels, decode_file, read_image
+from engine.reference import Reference
 
 
 @dataclass(frozen=True, eq=False)

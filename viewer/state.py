@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject, Signal
 
 from engine import methods
 from engine.evaluation.protocols import DEFAULT_PROTOCOL, Protocol
-from engine.evaluation.reference import Reference
 from engine.geometry import Rect
+from engine.reference import Reference
 from viewer.navigator import Navigator
 from viewer.source import Source
 
@@ -33,6 +33,11 @@ class Layer(NamedTuple):
         if self.kind is Kind.REFERENCE:
             return "Reference"
         return methods.title_of(self.method) + (" error" if self.kind is Kind.ERROR else "")
+
+    @property
+    def only_enlarges(self) -> bool:
+        """Whether it shows the source's own area average at scales up to 1."""
+        return self.kind is Kind.RESULT and not methods.is_result_image(self.method)
 
 
 RAW = Layer("nearest")
@@ -65,6 +70,8 @@ class State(QObject):
         self.device = device
         self.navigator = Navigator(self)
         self.choices = Choices()
+        self.digests: dict[str, str] = {}
+        """Each method that was added from a file has here the digest that the file had then."""
         self.source: Source | None = None
         self.reference: Reference | None = None
         self._earlier: list[tuple[Source, Reference | None]] = []
@@ -86,9 +93,8 @@ class State(QObject):
         self.choices = replace(choices, columns=tuple(dict.fromkeys([*choices.columns, choices.method])))
         self.changed.emit()
 
-    def add_column(self, method: str) -> None:
-        if method in self.choices.columns and self.source:
-            self.source = replace(self.source)  # Its file may have changed. As a new source, nothing cached is used.
+    def add_column(self, method: str, digest: str) -> None:
+        self.digests[method] = digest
         self.choose(columns=(*self.choices.columns, method))
 
     def remove_column(self, method: str) -> None:

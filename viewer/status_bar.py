@@ -4,7 +4,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
-from engine.methods import MethodInfo, title_of
 from viewer.canvas.canvas import Canvas
 from viewer.state import Kind, State
 from viewer.widgets import ShrinkingLabel, flat_button, named, plain_tip
@@ -20,14 +19,13 @@ class StatusBar(QStatusBar):
     def __init__(self, state: State, canvas: Canvas) -> None:
         super().__init__()
         self._state, self._canvas = state, canvas
-        self._network: MethodInfo | None = None
         self.setSizeGripEnabled(False)
         self.zoom = ShrinkingLabel("Zoom", "100.0%")
         self.position = ShrinkingLabel("Position", "0000, 0000 ")
         self.colour = ShrinkingLabel("Colour", "#DDDDDDDD")
         self.detail = ShrinkingLabel("Details", "Live: 60 frames/s, sharp in 100 ms", dim=True)
         self.method = ShrinkingLabel("Method", "LNFSR: x4, resampled to x12.3")
-        self.device = ShrinkingLabel("Device", "CPU: this build of torch has no GPU support", dim=True)
+        self.device = ShrinkingLabel("Device", "VULKAN", dim=True)
         self.readiness = ShrinkingLabel("Picture", "Sharpening…")
         self._progress = named(QProgressBar(format="Export %p%"), "Export progress")
         self._progress.setMaximumWidth(150)
@@ -56,13 +54,9 @@ class StatusBar(QStatusBar):
         self._live = text
         self._refresh()
 
-    def show_device(self, method: MethodInfo) -> None:
-        """Where networks run, and why if that is the CPU."""
-        self.device.setText(method.device.upper() + (f": {method.why_cpu}" if method.why_cpu else ""))
-
     def resizeEvent(self, event: QResizeEvent) -> None:
         """In a narrow window a few fields that can be read are better than all of them cut short."""
-        for label, least_width in ((self.device, 900), (self.position, 700), (self.colour, 700), (self.method, 480)):
+        for label, least_width in ((self.device, 760), (self.position, 700), (self.colour, 700), (self.method, 480)):
             label.setVisible(self.width() >= least_width)
 
     def _refresh(self) -> None:
@@ -78,14 +72,12 @@ class StatusBar(QStatusBar):
         self.readiness.setText("Final" if canvas.is_final else "Sharpening…" if canvas.is_busy else "Preview")
 
         feed = canvas.shown[-1]
-        info = feed.pictures[-1].method if feed.pictures else None
-        if feed.layer.kind is not Kind.RESULT:
-            self.method.setText(feed.layer.title)
-        elif scale <= 1:
+        last = feed.pictures[-1] if feed.pictures else None
+        if scale <= 1 and feed.layer.only_enlarges:
             self.method.setText("Source pixels" if scale == 1 else "Area average")
         else:
-            names = [title_of(info.name), info.resampling(scale)] if info else [feed.layer.title]
-            self.method.setText(": ".join(filter(None, names)))
-        if info and info.weights:
-            self.method.setToolTip(plain_tip(info.provenance))
-            self.show_device(info)
+            resampling = last.method.resampling(scale) if last and feed.layer.kind is Kind.RESULT else ""
+            self.method.setText(": ".join(filter(None, [feed.layer.title, resampling])))
+        if last and last.final and last.method.weight_count:
+            self.method.setToolTip(plain_tip(last.method.provenance))
+            self.device.setText(last.device.upper())

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from engine.errors import CrispZoomError
 from engine.evaluation.protocols import Protocol
-from engine.evaluation.reference import Reference
 from engine.evaluation.report import Row
 from engine.evaluation.scoring import Scorer
 from engine.images import Pixels, images_in
+from engine.reference import Reference
 from engine.steps import Steps, as_part
 
 
@@ -20,12 +20,13 @@ def compare(
     measured, everything = {}, list(dict.fromkeys(["bicubic", *methods]))
     for done, method in enumerate(everything):
         scorer = Scorer(source, reference, method, device, protocol)
-        measured[method] = scorer.method, (yield from as_part(scorer.score(), done, len(everything)))
-    baseline, scale = measured["bicubic"][1].psnr, round(reference.grid.scale_x, 4)
-    return [
-        Row(image, info.name, info.digest, scale, score.psnr, score.ssim, score.gain_over(baseline), protocol.name)
-        for info, score in dict(measured[method] for method in methods).items()
-    ]
+        score = yield from as_part(scorer.score(), done, len(everything))
+        measured[method] = scorer.method, scorer.resampling, score
+    baseline, scale, rows = measured["bicubic"][2].psnr, round(reference.grid.scale_x, 4), dict[str, Row]()
+    for loaded, resampling, score in map(measured.__getitem__, methods):
+        numbers = scale, score.psnr, score.ssim, score.gain_over(baseline)
+        rows[loaded.name] = Row(image, loaded.name, loaded.weights_hash, *numbers, protocol.name, resampling or None)
+    return list(rows.values())
 
 
 class InputFolder:

@@ -8,12 +8,12 @@ from PIL import Image, ImageDraw, ImageFont
 
 from engine.errors import CrispZoomError, printable
 from engine.evaluation.protocols import Protocol
-from engine.evaluation.reference import Reference
 from engine.evaluation.report import number
 from engine.evaluation.scoring import Scorer
 from engine.geometry import Rect
 from engine.images import Pixels
 from engine.methods import title_of
+from engine.reference import Reference
 from engine.steps import Steps, as_part
 
 _CROP_SIDE = 360
@@ -56,8 +56,8 @@ def figure(
         panels.append(
             _Panel(_enlarged(pixels), (title, f"{number(score.psnr, '.2f')} dB / {number(score.ssim, '.4f')}"))
         )
-        if scorer.method.weights:
-            remarks = filter(None, [scorer.method.provenance, scorer.method.resampling(reference.grid.scale)])
+        if scorer.method.weights_hash:
+            remarks = filter(None, [scorer.method.provenance, scorer.resampling])
             notes.append(f"{title}: {'; '.join(remarks)}.")
     return np.asarray(_lay_out(_overview(reference, rect, panels[0].image.height), panels, notes))
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from engine.backends.painter import Tile
 from engine.evaluation.protocols import Protocol
-from engine.evaluation.reference import Reference
 from engine.geometry import Rect
-from engine.render.painter import Tile
+from engine.reference import Reference
 
 if TYPE_CHECKING:
     from engine.render.zoom import Zoom

@@ -8,7 +8,7 @@ import numpy as np
 from engine.evaluation.protocols import Plane, Protocol
 from engine.geometry import Rect
 from engine.images import Pixels
-from engine.render.jit import kernel
+from engine.jit import kernel
 
 SSIM_RADIUS = 5
 _SSIM_SIGMA = 1.5

@@ -9,9 +9,9 @@ from PIL import Image
 
 from engine.errors import CrispZoomError
 from engine.evaluation.protocols import Protocol
-from engine.evaluation.reference import Reference
 from engine.geometry import Rect
 from engine.images import Pixels, flatten, frozen
+from engine.reference import Reference
 from engine.viewport import Viewport
 
 _LONGEST_JPEG_SIDE = 65_500
@@ -44,7 +44,7 @@ def reduced(
 
 def _matlab_bicubic(pixels: Pixels, height: int) -> Pixels:
     """One axis of `imresize`. Unlike Pillow, it mirrors the image at its edges."""
-    from engine.render.resample import cubic
+    from engine.backends.resample import cubic
 
     ratio = len(pixels) / height
     centres = (np.arange(height)[:, None] + 0.5) * ratio

@@ -25,6 +25,8 @@ class Row:
     gain: float
     """PSNR over bicubic's."""
     protocol: str
+    resampled: str | None = None
+    """Words such as "x4, resampled to x3.5" say that the score is not of the method's own output."""
 
 
 def with_means(rows: Sequence[Row]) -> list[Row]:
@@ -35,7 +37,8 @@ def with_means(rows: Sequence[Row]) -> list[Row]:
     means = []
     for group in groups.values():
         psnr, ssim, gain = map(_mean, zip(*((row.psnr, row.ssim, row.gain) for row in group), strict=True))
-        means.append(replace(group[0], image=None, psnr=psnr, ssim=ssim, gain=gain))
+        resampled = next(filter(None, (row.resampled for row in group)), None)
+        means.append(replace(group[0], image=None, psnr=psnr, ssim=ssim, gain=gain, resampled=resampled))
     return [*rows, *means]
 
 
@@ -68,12 +71,14 @@ def as_table(rows: Sequence[Row]) -> str:
             (*names, f"x{row.scale:.4g}", number(row.psnr, ".2f"), number(row.gain, "+.2f"), number(row.ssim, ".4f"))
         )
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    remarks = ["", *(f"  ({row.resampled})" if row.resampled else "" for row in rows)]
     return "\n".join(
         "  ".join(
             cell.ljust(width) if column < 4 else cell.rjust(width)
             for column, (cell, width) in enumerate(zip(line, widths, strict=True))
         )
-        for line in lines
+        + remark
+        for line, remark in zip(lines, remarks, strict=True)
     )
 
 

@@ -2,10 +2,10 @@
 
 from engine.evaluation.metrics import SSIM_RADIUS, Score, measure
 from engine.evaluation.protocols import Protocol
-from engine.evaluation.reference import Reference
 from engine.geometry import Rect
 from engine.images import Pixels, flatten
-from engine.methods import MethodInfo
+from engine.methods.method import Family, Method
+from engine.reference import Reference
 from engine.render.zoom import Zoom
 from engine.steps import Steps, as_part
 
@@ -16,14 +16,24 @@ class Scorer:
     """Belongs to one thread. Renders in fp32, so that numbers agree between machines."""
 
     def __init__(self, source: Pixels, reference: Reference, method: str, device: str, protocol: Protocol) -> None:
-        self._reference, self._protocol = reference, protocol
+        self._source_shape, self._reference, self._protocol = source.shape, reference, protocol
         self._zoom = Zoom.sharing(flatten(source), method, device, precise=True)
         self._measurable = reference.grid.frame_rect.grown(-protocol.border(reference.grid.scale))
         self._whole_blocks: dict[Rect, Score] = {}
 
     @property
-    def method(self) -> MethodInfo:
+    def method(self) -> Method:
         return self._zoom.method
+
+    @property
+    def resampling(self) -> str:
+        """Say how the method's own result is resampled to the reference's size, if it is."""
+        method, grid = self.method, self._reference.grid
+        if method.family is Family.RESULT_IMAGE:
+            own = Reference.matching(self._source_shape, method.model, method.name).grid
+            is_same = (own.scale_x, own.scale_y) == (grid.scale_x, grid.scale_y)
+            return "" if is_same else f"x{own.scale:.3g}, resampled to x{grid.scale:.3g}"
+        return method.resampling(grid.scale)
 
     def render(self, rect: Rect) -> Steps[Pixels]:
         """The method's result for these pixels of the reference."""

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from engine.geometry import Rect
 from engine.images import Pixels, frozen
-from engine.render.jit import kernel
+from engine.jit import kernel
 
 _CELL = 64
 

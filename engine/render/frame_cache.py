@@ -5,8 +5,8 @@ from operator import or_
 
 import numpy as np
 
+from engine.backends.painter import Tile
 from engine.geometry import EMPTY, Rect
-from engine.render.painter import Tile
 from engine.viewport import Viewport
 
 
@@ -28,9 +28,12 @@ class FrameCache:
     def missing(self, cell: Rect, wanted: Rect) -> Rect:
         """One rectangle to paint, after which all that is `wanted` of the cell is there."""
         gaps = [wanted]
-        for piece in self._pieces[cell]:
+        for piece in self._pieces.get(cell, []):
             gaps = [rest for gap in gaps for rest in gap.without(piece.frame_rect)]
         return reduce(or_, gaps, EMPTY)
+
+    def missing_area(self, rect: Rect) -> int:
+        return sum(self.missing(cell, cell & rect).area for cell in rect.grid_cells(*self._tile_size))
 
     def complete(self, cell: Rect, wanted: Rect, fresh: Tile | None, keep: bool) -> Tile:
         """Join what was missing to what was there."""

@@ -8,10 +8,10 @@ from contextlib import closing
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.backends.painter import Painter, Tile, replicated_crop
 from engine.geometry import Rect
 from engine.images import Pixels, frozen
-from engine.render.jit import kernel
-from engine.render.painter import Painter, Tile, replicated_crop
+from engine.jit import kernel
 from engine.viewport import Viewport
 
 

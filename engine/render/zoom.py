@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import time
 from collections.abc import Generator
 from contextlib import closing
 from functools import partial
@@ -11,14 +12,15 @@ from functools import partial
 import numpy as np
 
 from engine import methods
-from engine.errors import CrispZoomError, is_out_of_memory
+from engine.backends.choice import Placement, choice_for
+from engine.backends.painter import Painter, Tile, Work
+from engine.backends.resample import AreaPainter
+from engine.errors import CrispZoomError
 from engine.geometry import Rect
 from engine.images import Pixels
 from engine.render.changes import changed_rects
 from engine.render.frame_cache import FrameCache
 from engine.render.matte import Backdrops, MattePainter
-from engine.render.painter import Painter, Tile, Work
-from engine.render.resample import AreaPainter
 from engine.saving import check_output_size
 from engine.steps import Steps, finish
 from engine.viewport import Point, Viewport
@@ -30,7 +32,7 @@ _LARGEST_KEPT_FRAME = 40_000_000
 class Zoom:
     """Renders only what is in view, and keeps what the next view can use. It belongs to one thread.
 
-    `pixels` is uint8, height x width x 3 or 4, and is copied. `method` is a name from `engine.methods.TITLES` or the
+    `pixels` is uint8, height x width x 3 or 4, and is copied. `method` is a name from `engine.methods.BUILT_IN` or the
     path of a checkpoint. `precise` keeps the network in fp32, for results that agree between machines.
     """
 
@@ -42,7 +44,9 @@ class Zoom:
         precise: bool = False,
     ) -> None:
         _check_pixels(pixels)
-        self._method = methods.load_method(os.fspath(method), str(device), precise)
+        self.method = methods.load_method(os.fspath(method))
+        self._choice = choice_for(self.method, str(device), precise)
+        self._placement = self._choice.placement
         self.work = Work()
         self._running: Generator[Tile] | None = None
         self._start(np.array(pixels, order="C"))
@@ -55,8 +59,13 @@ class Zoom:
         return zoom
 
     @property
-    def method(self) -> methods.MethodInfo:
-        return self._method.info
+    def placement(self) -> Placement:
+        """Where the latest frame was rendered, or else where the first will be."""
+        return self._placement
+
+    def look_for_gpu(self) -> None:
+        """With the device `auto`, try the GPUs in the background now, and not only after seconds of rendering."""
+        self._choice.look_for_gpu()
 
     def render(self, x: float, y: float, scale: float | Point, width: int, height: int) -> Pixels:
         """A new frame whose corner is at source point (x, y). Outside the image it is zero."""
@@ -78,8 +87,15 @@ class Zoom:
         Stop at any time; finished work is kept. The next call to `tiles`, `render` or `update` ends this iterator.
         """
         self._stop()
-        self._running = self._tiles_on_any_device(view, focus or view.centre)
+        self._running = self._tiles_on_any_backend(view, focus or view.centre)
         return self._running
+
+    def unpainted_area(self, view: Viewport) -> int:
+        """Return how many pixels of this view are not at hand from the last frame, and would have to be painted."""
+        shift = self._frame.anchor.whole_pixel_shift(view) if self._frame else None
+        if self._frame is None or shift is None:
+            return self._covered(view).area
+        return self._frame.missing_area(self._covered(view).moved(*shift))
 
     def update(self, pixels: Pixels, corner: tuple[int, int] | None = None) -> None:
         """Take the next frame of the same size, or a part of it at `corner`. Only what changed is computed again."""
@@ -95,9 +111,9 @@ class Zoom:
             self._pixels[source_rect.slices] = pixels[changed.slices]
             if self._backdrops:
                 self._backdrops.refresh(source_rect)
-            affected = {enlarges: painter.forget(source_rect) for enlarges, painter in self._painters.items()}
+            affected = {key: painter.forget(source_rect) for key, painter in self._painters.items()}
             if self._frame:
-                self._frame.forget(affected[_enlarges(self._frame.anchor)])
+                self._frame.forget(affected[self._uses_method(self._frame.anchor)])
 
     def _start(self, pixels: Pixels, shared: bool = False) -> None:
         self._pixels, self._shared = pixels, shared
@@ -123,24 +139,32 @@ class Zoom:
         """The part of the frame that lies over the image."""
         return view.frame_over(Rect.of_array(self._pixels.shape)) & view.frame_rect
 
-    def _painter(self, enlarges: bool) -> Painter:
-        if enlarges not in self._painters:
-            make = partial(self._method.make_painter, work=self.work) if enlarges else AreaPainter
-            self._painters[enlarges] = MattePainter(self._backdrops, make) if self._backdrops else make(self._pixels)
-        return self._painters[enlarges]
+    def _uses_method(self, view: Viewport) -> bool:
+        enlarges = view.scale > 1 and min(view.scale_x, view.scale_y) >= 1
+        return enlarges or not self.method.only_enlarges
 
-    def _tiles_on_any_device(self, view: Viewport, focus: Point) -> Generator[Tile]:
-        try:
-            yield from self._tiles(view, focus)
-        except RuntimeError as error:
-            if not (self._method.on_cpu and is_out_of_memory(error)):
+    def _painter(self, of_method: bool) -> Painter:
+        if of_method not in self._painters:
+            make = partial(self._placement.make_painter, work=self.work) if of_method else AreaPainter
+            self._painters[of_method] = MattePainter(self._backdrops, make) if self._backdrops else make(self._pixels)
+        return self._painters[of_method]
+
+    def _tiles_on_any_backend(self, view: Viewport, focus: Point) -> Generator[Tile]:
+        """A frame comes from one back end. If that fails, the frame starts again on the next."""
+        while True:
+            before, self._placement = self._placement, self._choice.placement
+            if self._placement.backend is not before.backend:
+                self._painters, self._frame = {}, None
+            try:
+                return (yield from self._tiles(view, focus))
+            except CrispZoomError:
                 raise
-            self._method = self._method.on_cpu()
-            self._start(self._pixels, self._shared)
-            yield from self._tiles(view, focus)
+            except Exception as error:
+                if not (self._uses_method(view) and self._choice.give_up(self._placement.backend, error)):
+                    raise
 
     def _tiles(self, view: Viewport, focus: Point) -> Generator[Tile]:
-        painter = self._painter(_enlarges(view))
+        painter = self._painter(self._uses_method(view))
         shift = self._frame.anchor.whole_pixel_shift(view) if self._frame else None
         if self._frame is None or shift is None:
             self._frame, shift = FrameCache(view, painter.tile_size(view)), (0, 0)
@@ -151,13 +175,11 @@ class Zoom:
         gaps.sort(key=lambda item: (not item[1].is_empty, _distance(item[0], focus)))
         with closing(painter.paint(cache.anchor, [gap for _, gap in gaps if not gap.is_empty])) as painted:
             for cell, gap in gaps:
+                started = time.perf_counter()
                 fresh = None if gap.is_empty else next(painted)
+                self._choice.count_time(time.perf_counter() - started)
                 rect, pixels = cache.complete(cell, cell & covered, fresh, keep=covered.area <= _LARGEST_KEPT_FRAME)
                 yield Tile(rect.moved(-dx, -dy), pixels)
-
-
-def _enlarges(view: Viewport) -> bool:
-    return view.scale > 1 and min(view.scale_x, view.scale_y) >= 1
 
 
 def _distance(rect: Rect, point: Point) -> float:

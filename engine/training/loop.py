@@ -12,9 +12,9 @@ import torch
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
-from engine.devices import CPU, has_fast_bf16
 from engine.errors import CrispZoomError
 from engine.models.checkpoint import Checkpoint, Network, Run, build_network
+from engine.models.devices import CPU, has_fast_bf16
 from engine.models.itsrn import Itsrn, ItsrnConfig
 from engine.training.batches import Batch
 from engine.training.data import TrainingData
@@ -163,7 +163,7 @@ def _resumed(path: Path, recipe: Recipe) -> Checkpoint:
 def _fastest_form(network: Network, device: torch.device, half: bool) -> Predict:
     if device == CPU and isinstance(network, Itsrn):
         # Here, so that a bare GPU server needs no numba.
-        from engine.render.fused.simd import HAS_BF16
+        from engine.backends.cpu.simd import HAS_BF16
         from engine.training.fused import FusedItsrn, can_train_fused
 
         if can_train_fused(network.config):

@@ -3,12 +3,12 @@
 import numpy as np
 import torch
 
+from engine.backends.cpu.painter import FusedNetwork
+from engine.backends.cpu.program import Program
+from engine.backends.cpu.simd import HAS_BF16
 from engine.bundled import WEIGHTS
 from engine.geometry import Rect
 from engine.models.checkpoint import Checkpoint
-from engine.render.fused.painter import FusedNetwork
-from engine.render.fused.program import Program
-from engine.render.fused.simd import HAS_BF16
 from tests import pictures
 from tests.benchmarks.common import seconds, table
 

@@ -74,7 +74,7 @@ def on_screen(window):
     return pixels_of(window.canvas.grab().toImage())[window.canvas.image_rect().slices]
 
 
-def fresh(window, method="itsrn-fast"):
+def fresh(window, method="itsrn"):
     view, pixels = window.state.navigator.view, window.state.source.pixels
     frame = Zoom(pixels, method, "cpu").render(view.x, view.y, view.scale, view.width, view.height)
     return frame[window.canvas.image_rect().slices]

@@ -89,7 +89,7 @@ def test_eval_gives_rows_and_means_as_strict_json(cli, pair):
         *((name, scale) for scale in (2, 2.5) for name in ("a.png", "flat.png")),
         *((None, scale) for scale in (2, 2.5)),
     ]
-    assert {(row["method"], row["protocol"], len(row["weights"])) for row in rows} == {("itsrn-fast", "rgb", 12)}
+    assert {(row["method"], row["protocol"], len(row["weights"])) for row in rows} == {("itsrn-best", "rgb", 12)}
     assert rows[0]["gain"] > 1
     assert rows[1]["psnr"] is None
     assert rows[4]["ssim"] == pytest.approx((rows[0]["ssim"] + 1) / 2)
@@ -138,7 +138,7 @@ def test_compare_writes_a_figure_with_the_box(cli, pair, tmp_path):
         "compare", pair[0], "--reference", pair[1], "--figure", path := tmp_path / "f.png", "--region", "2,2,30,20"
     )
     assert status == 0
-    assert [line.split()[1] for line in table.splitlines()[1:4]] == ["bicubic", "lnfsr", "itsrn-fast"]
+    assert [line.split()[1] for line in table.splitlines()[1:4]] == ["bicubic", "lnfsr", "itsrn-best"]
     assert (read_image(path) == (230, 30, 30)).all(-1).sum() > 1000
 
 

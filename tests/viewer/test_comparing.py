@@ -7,8 +7,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QCheckBox, QDialog, QDoubleSpinBox, QFileDialog
 
 from engine.evaluation import heat
-from engine.evaluation.reference import Reference
 from engine.images import read_image
+from engine.reference import Reference
 from tests import pictures
 from tests.networks import TINY_PAPER, saved_network
 from tests.pictures import levels_apart

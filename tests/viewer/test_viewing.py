@@ -9,9 +9,9 @@ from PySide6.QtGui import QGuiApplication, QInputDevice, QNativeGestureEvent, QP
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QDialog, QFileDialog, QLabel
 
-from engine.evaluation.reference import Reference
+from engine.backends.cpu.painter import CpuPainter
 from engine.geometry import Rect
-from engine.render.fused.painter import FusedPainter
+from engine.reference import Reference
 from tests import pictures
 from tests.pictures import levels_apart
 from tests.viewer.driving import (
@@ -154,7 +154,7 @@ async def test_the_window_repaints_while_the_engine_is_stalled(window, page):
 async def test_an_engine_error_is_shown_and_the_next_view_works(window, page, monkeypatch):
     await show(window, page)
     with monkeypatch.context() as patch:
-        patch.setattr(FusedPainter, "_paint_tile", lambda *_: (_ for _ in ()).throw(MemoryError))
+        patch.setattr(CpuPainter, "_paint_tile", lambda *_: (_ for _ in ()).throw(MemoryError))
         press(window, "+")
         assert "not enough memory" in await until(window.banner.text)
     press(window, "+")

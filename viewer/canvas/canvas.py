@@ -144,10 +144,9 @@ class Canvas(QWidget):
         source, goal = self._state.source, self._state.navigator.goal
         if source is None or not self.isVisible():
             return
-        # Up to scale 1 every method gives the same area average, and that needs no network loaded.
+        # Up to scale 1 every method but a result image gives the same area average, which needs no network loaded.
         layers = [
-            Layer("bicubic") if goal.scale <= 1 and layer.kind is Kind.RESULT else layer
-            for layer in self._state.layers()
+            Layer("bicubic") if goal.scale <= 1 and layer.only_enlarges else layer for layer in self._state.layers()
         ]
         kept = _FEEDS_KEPT if source.continues(self._source) else 0
         for age, layer in enumerate(reversed(list(self._feeds))):

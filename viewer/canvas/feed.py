@@ -1,15 +1,18 @@
 """The pictures at hand for one layer, kept coming as the view or the source changes."""
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QVariantAnimation, Signal
 
 from engine.geometry import Rect
+from engine.methods import preview_of
 from engine.viewport import Point, Viewport
-from viewer.canvas.pictures import Picture, PictureMaker, Request
+from viewer.canvas.pictures import Picture, PictureMaker, Request, Stage
+from viewer.canvas.previews import PreviewingMaker
 from viewer.engine_link import EngineLink, Priority
 from viewer.source import Source
 from viewer.state import Kind, Layer, State
 
 _PICTURES_KEPT = 3
+_FADE_MILLISECONDS = 150
 
 
 class Feed(QObject):
@@ -25,8 +28,16 @@ class Feed(QObject):
         """Oldest first."""
         self.request: Request | None = None
         self._state, self._engine, self._priority = state, engine, priority
-        self._maker = PictureMaker(layer, state.device)
+        preview = layer.kind is Kind.RESULT and priority is Priority.MAIN_VIEW and preview_of(layer.method)
+        self._maker = PreviewingMaker(layer, preview, state.device) if preview else PictureMaker(layer, state.device)
         self._running: Request | None = None
+        self._has_preview = False
+        """Whether the running request has filled the frame with a preview, so that it need not be waited for."""
+        self.fading: Picture | None = None
+        """This final picture is fading in over its preview, and joins `pictures` when it is opaque."""
+        self._fade = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_FADE_MILLISECONDS)
+        self._fade.valueChanged.connect(self.changed)
+        self._fade.finished.connect(self._end_fade)
         self._focus: Point | None = None
 
     @property
@@ -37,7 +48,11 @@ class Feed(QObject):
 
     @property
     def busy(self) -> bool:
-        return self._running is not None
+        return self._running is not None or self.fading is not None
+
+    @property
+    def fading_opacity(self) -> float:
+        return float(self._fade.currentValue())
 
     def shows(self, source: Source | None) -> bool:
         return any(picture.request.source.continues(source) for picture in self.pictures)
@@ -46,26 +61,29 @@ class Feed(QObject):
         state, previous = self._state, self.request
         if state.source is None:
             return
-        self.request, self._focus = Request(state.source, view), focus
+        digest = state.digests.get(self.layer.method)
+        self.request, self._focus = Request(state.source, view, digest=digest), focus
         if self.layer.kind is not Kind.RESULT:
-            self.request = Request(state.source, view, state.reference, state.choices.protocol)
+            self.request = Request(state.source, view, state.reference, state.choices.protocol, digest)
+        if self.request != previous:
+            self._end_fade()
         self.pictures = [picture for picture in self.pictures if self._still_useful(picture.request)]
-        if self.request != previous and not self.final and not (self._running and self._still_useful(self._running)):
+        worth_waiting = self._running and self._still_useful(self._running) and not self._has_preview
+        if self.request != previous and not self.final and not worth_waiting:
             self._start()
 
     def pause(self) -> None:
         """Stop working, but keep the pictures and the caches."""
         self._engine.cancel(self)
+        self._end_fade()
         self._running = self.request = None
 
     def _still_useful(self, old: Request) -> bool:
-        new = self.request
-        return bool(
-            new and new.source.continues(old.source) and (new.reference, new.protocol) == (old.reference, old.protocol)
-        )
+        return bool(self.request and self.request.continues(old))
 
     def _start(self) -> None:
         self._running = request = self.request
+        self._has_preview = False
         if request:
             steps = self._maker.pictures(request, self._focus)
             self._engine.submit(self, self._priority, steps, self._receive, lambda error: self._fail(request, error))
@@ -74,15 +92,37 @@ class Feed(QObject):
         if self._running is None:
             return  # It was sent before a pause. Nothing will follow it, so it must not displace the final picture.
         if self._still_useful(picture.request):
-            self.pictures = [*(old for old in self.pictures if old.final and not _covers(picture, old)), picture]
-            del self.pictures[:-_PICTURES_KEPT]
+            self._take(picture)
         if self.request and picture.request is self._running:
+            self._has_preview = picture.stage is Stage.PREVIEW
             if picture.final:
                 self._running = None
             # A new live frame alone cancels nothing: on a slow machine the still parts would never get their turn.
-            if self.request != picture.request and (picture.final or self.request.view != picture.request.view):
+            may_yield = picture.stage is not Stage.PART or self.request.view != picture.request.view
+            if self.request != picture.request and may_yield:
                 self._start()
         self.changed.emit()
+
+    def _take(self, picture: Picture) -> None:
+        """A transparent picture does not fade in, because it would show its preview through itself."""
+        self._end_fade()
+        previewed = any(old.request is picture.request and old.method != picture.method for old in self.pictures)
+        if previewed and picture.request == self.request and picture.request.source.pixels.shape[2] == 3:
+            self.fading = picture
+            self._fade.start()
+        else:
+            self._add(picture)
+
+    def _end_fade(self) -> None:
+        if picture := self.fading:
+            self.fading = None
+            self._fade.stop()
+            self._add(picture)
+            self.changed.emit()
+
+    def _add(self, picture: Picture) -> None:
+        self.pictures = [*(old for old in self.pictures if old.final and not _covers(picture, old)), picture]
+        del self.pictures[:-_PICTURES_KEPT]
 
     def _fail(self, request: Request, error: Exception) -> None:
         if request is self._running:

@@ -53,14 +53,14 @@ def paint_backdrop(painter: QPainter, source: Source, view: Viewport, colour: QC
 
 
 def paint_layer(painter: QPainter, feed: Feed, view: Viewport, frame_rect: Rect) -> None:
-    """Each pixel of `frame_rect` that lies over the image is painted once, from the newest picture that has it."""
+    """Each pixel of `frame_rect` that lies over the image is painted once, from the best picture that has it."""
     if feed.request is None:
         return
     source, reference, kind = feed.request.source, feed.request.reference, feed.layer.kind
     blocky = kind is Kind.ERROR or feed.layer == RAW
     remaining = QRegion(qrect(view.frame_over(source.rect) & frame_rect))
     painter.save()
-    for picture in reversed(feed.pictures):
+    for picture in _best_first(feed.pictures, view):
         if remaining.isEmpty():
             break
         region, target = _place(picture, source, view)
@@ -76,8 +76,23 @@ def paint_layer(painter: QPainter, feed: Feed, view: Viewport, frame_rect: Rect)
         if kind is not Kind.ERROR:
             pixels, own_view = (reference.pixels, reference.own_view(view)) if reference else (source.pixels, view)
             _paint_plain(painter, pixels, own_view, rect_of(bounds), blocky)
+    if feed.fading:
+        region, target = _place(feed.fading, source, view)
+        painter.setClipRegion(region.intersected(qrect(frame_rect)))
+        painter.setOpacity(feed.fading_opacity)
+        _paint_picture(painter, feed.fading.image, target, blocky)
+        painter.setOpacity(1)
     _dim_covered(painter, source, view, frame_rect)
     painter.restore()
+
+
+def _best_first(pictures: list[Picture], view: Viewport) -> list[Picture]:
+    """The newest goes first. But a preview fills only what final pictures at this very scale lack, as after a pan."""
+    newest_first = pictures[::-1]
+    exact = [old for old in newest_first[1:] if old.method != pictures[-1].method and old.view.scale == view.scale]
+    if exact and not pictures[-1].final:
+        return [*exact, *(picture for picture in newest_first if picture not in exact)]
+    return newest_first
 
 
 def _dim_covered(painter: QPainter, source: Source, view: Viewport, frame_rect: Rect) -> None:

@@ -6,16 +6,17 @@ import time
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from PySide6.QtGui import QImage
 
+from engine.backends.painter import Tile, replicated_crop
 from engine.evaluation.protocols import Protocol
-from engine.evaluation.reference import Reference
 from engine.geometry import Rect
-from engine.methods import DEFAULT, LIVE_DEFAULT, MethodInfo
-from engine.render.painter import Tile, replicated_crop
+from engine.methods import Method
+from engine.reference import Reference
 from engine.viewport import Point, Viewport
 from viewer.qt_images import paintable_image
 from viewer.source import Source
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from engine import Zoom
 
 _PROGRESS_SECONDS = 0.05
-_LIVE_MARGIN = 16
+_LIVE_MARGIN = 24
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,21 @@ class Request:
     view: Viewport
     reference: Reference | None = None
     protocol: Protocol | None = None
+    digest: str | None = None
+    """For a method from a file, this tells one version of the file from the next."""
+
+    def continues(self, other: Request) -> bool:
+        """Whether the two differ at most in their view, or in their frame of one live session."""
+        same = (self.reference, self.protocol, self.digest) == (other.reference, other.protocol, other.digest)
+        return same and self.source.continues(other.source)
+
+
+class Stage(Enum):
+    PART = auto()
+    """More is on its way, and may be worth waiting for."""
+    PREVIEW = auto()
+    """A quicker method has filled the frame, so any newer request should go before this one's final picture."""
+    FINAL = auto()
 
 
 class Cost(NamedTuple):
@@ -52,9 +68,14 @@ class Picture:
     image: QImage
     ready: tuple[Rect, ...]
     """The parts of `image` that are painted."""
-    final: bool
+    stage: Stage
     cost: Cost
-    method: MethodInfo
+    method: Method
+    device: str
+
+    @property
+    def final(self) -> bool:
+        return self.stage is Stage.FINAL
 
 
 class PictureMaker:
@@ -63,7 +84,17 @@ class PictureMaker:
     def __init__(self, layer: Layer, device: str) -> None:
         self._layer, self._device = layer, device
         self._kept: tuple[Request, Zoom] | None = None
+        self._costed: Request | None = None
         self._cost, self._timing = Cost(), True
+        self.seconds_spent = 0.0
+        """The latest request has taken this long so far."""
+
+    def share_to_paint(self, request: Request) -> float:
+        """Return the share of the request's frame that is not at hand. The layer must be a method's result."""
+        if (rect := request.view.frame_over(request.source.rect) & request.view.frame_rect).is_empty:
+            return 0.0
+        view = _on_plane(request.view.cropped(rect), request.source)
+        return self._zoom_for(request).unpainted_area(view) / request.view.frame_rect.area
 
     def pictures(self, request: Request, focus: Point | None) -> Generator[Picture | None]:
         """A picture now and then while the work is slow, and the final one; None between them."""
@@ -74,7 +105,7 @@ class PictureMaker:
             raise
 
     def _pictures(self, request: Request, focus: Point | None) -> Generator[Picture | None]:
-        old = self._kept and self._kept[0]
+        old, self._costed, self.seconds_spent = self._costed, request, 0.0
         if not (old and old.source is request.source and old.view.scale == request.view.scale):
             self._cost, self._timing = Cost(), True
         zoom = self._zoom_for(request)
@@ -85,7 +116,8 @@ class PictureMaker:
         def picture(final: bool) -> Picture:
             image = QImage() if frame is None else paintable_image(frame)
             painted = (view.frame_rect,) if final and ready else tuple(ready)
-            return Picture(request, view, image, painted, final, self._cost, zoom.method)
+            stage = Stage.FINAL if final else Stage.PART
+            return Picture(request, view, image, painted, stage, self._cost, zoom.method, zoom.placement.device)
 
         with closing(tiles):
             resumed = time.perf_counter()
@@ -95,6 +127,7 @@ class PictureMaker:
                 frame[rect.slices] = pixels
                 ready.append(rect)
                 unposted += (spent := time.perf_counter() - resumed)
+                self.seconds_spent += spent
                 if self._timing:
                     self._cost = Cost(self._cost.seconds + spent, zoom.work.encoded - encoded_before)
                 if due := unposted > _PROGRESS_SECONDS * max(1, view.frame_rect.area / 4e6):
@@ -117,8 +150,7 @@ class PictureMaker:
             own = reference.own_view(view) if reference and kind is Kind.REFERENCE else view
             rect = own.frame_over(reference.grid.frame_rect if reference else request.source.rect) & view.frame_rect
             if not rect.is_empty:
-                own, (left, top) = own.cropped(rect), request.source.corner
-                on_plane = replace(own, x=own.x + left, y=own.y + top)
+                on_plane = _on_plane(own.cropped(rect), request.source)
                 return view.cropped(rect), zoom.tiles(on_plane, (focus[0] - rect.left, focus[1] - rect.top))
         return view, (tile for tile in list[Tile]())
 
@@ -127,13 +159,14 @@ class PictureMaker:
         from engine.images import flatten
 
         source, (method, kind) = request.source, self._layer
-        if self._kept and source.continues(self._kept[0].source) and request.reference is self._kept[0].reference:
+        if self._kept and self._kept[0] is request:
+            return self._kept[1]
+        if self._kept and replace(request, protocol=self._kept[0].protocol).continues(self._kept[0]):
             zoom = self._kept[1]
         elif request.reference:
             pixels = request.reference.pixels if kind is Kind.REFERENCE else flatten(source.pixels)
             zoom = Zoom.sharing(pixels, method, self._device, precise=True)
         elif source.plane:
-            method = LIVE_DEFAULT if method == DEFAULT else method
             zoom = Zoom(np.zeros((source.plane.height, source.plane.width, 3), np.uint8), method, self._device)
         else:
             zoom = Zoom.sharing(source.pixels, method, self._device)
@@ -144,3 +177,8 @@ class PictureMaker:
             zoom.update(replicated_crop(source.pixels, padded.moved(-source.corner[0], -source.corner[1])), padded[:2])
         self._kept = request, zoom
         return zoom
+
+
+def _on_plane(view: Viewport, source: Source) -> Viewport:
+    """Turn a view of a live frame into the same view of its monitor. A still is its own plane."""
+    return replace(view, x=view.x + source.corner[0], y=view.y + source.corner[1])

@@ -8,13 +8,14 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from engine import methods
+from engine.backends.backend import DEVICES
 from engine.errors import CrispZoomError
 from engine.geometry import Rect
 from engine.viewport import MAX_ZOOM, check_scale
 from viewer.cli.terminal import tell
 
 AddCommand = Callable[..., "Parser"]
-METHOD_HELP = f"{', '.join(methods.TITLES)}, or a checkpoint, ONNX or result image file"
+METHOD_HELP = f"{', '.join(methods.BUILT_IN)}, or a checkpoint, ONNX or result image file"
 
 
 class Parser(argparse.ArgumentParser):
@@ -32,7 +33,7 @@ class Parser(argparse.ArgumentParser):
         )
 
     def add_device(self) -> None:
-        self.add_argument("--device", default="auto", choices=methods.DEVICES, help="where the network runs")
+        self.add_argument("--device", default="auto", choices=DEVICES, help="where the network runs")
 
 
 def scale(text: str) -> float:

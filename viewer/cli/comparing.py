@@ -9,8 +9,8 @@ from engine.errors import CrispZoomError
 from engine.evaluation import report
 from engine.evaluation.protocols import DEFAULT_PROTOCOL, PROTOCOLS
 from engine.evaluation.reduction import reduced
-from engine.evaluation.reference import Reference
 from engine.images import Pixels, images_in, read_image
+from engine.reference import Reference
 from engine.saving import check_output, write_image
 from engine.steps import finish
 from viewer.cli import arguments
@@ -93,6 +93,9 @@ def _evaluate(options: Namespace) -> None:
     from engine.evaluation.comparison import InputFolder, compare
 
     cases = [(path, scale) for scale in dict.fromkeys(options.scale) for path in paths]
+    if len(paths) > 1 and (results := list(filter(methods.is_result_image, names))):
+        problem = f"one image cannot be the result for all {len(paths)} references in {options.references}"
+        raise CrispZoomError(f"{results[0]}: {problem}; score it against its own with `crispzoom compare`")
     folder = options.lr_dir and InputFolder(options.lr_dir)
     inputs = {case: folder.input_for(*case) for case in cases} if folder else {}
 
@@ -120,5 +123,5 @@ def _methods(options: Namespace) -> list[str]:
 
 def _print(rows: list[report.Row], options: Namespace) -> None:
     print((options.form or report.as_table)(rows))
-    if not options.form and any(row.weights and row.method in methods.TITLES for row in rows):
+    if not options.form and any(row.weights and row.method in methods.BUILT_IN for row in rows):
         print("\nThe shipped weights were trained by this project; the papers' authors released none.")

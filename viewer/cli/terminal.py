@@ -36,8 +36,8 @@ def telling_image_warnings() -> Iterator[None]:
 
 @functools.cache
 def say_why_cpu(reason: str) -> None:
-    """Once, and like the progress bar only on a terminal."""
-    if reason and sys.stderr.isatty():
+    """Say once why the GPU that was asked for is not used."""
+    if reason:
         tell(f"running on the CPU: {reason}")
 
 

@@ -55,14 +55,14 @@ def _train(options: Namespace) -> None:
     _require_extra()
     if not (options.resume and options.resume.resolve() == options.output.resolve()):
         check_free(options.output, options.force)
-    from engine.devices import CPU, find_device
+    from engine.models.devices import CPU, training_device
     from engine.training.data import TrainingData
     from engine.training.loop import Trainer, TrainingOptions
     from engine.training.recipes import RECIPES
 
     if (recipe := RECIPES.get(options.recipe)) is None:
         raise CrispZoomError(f"no such recipe: {options.recipe}; choose from {', '.join(RECIPES)}")
-    device, workers = find_device(options.device).device, options.workers
+    device, workers = training_device(options.device), options.workers
     if workers is None:
         workers = 0 if device == CPU else min(12, (os.cpu_count() or 2) - 1)
     data = TrainingData(recipe.mixture, options.data, options.fonts)

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from engine import methods
+from engine.backends.choice import choice_for
 from engine.errors import CrispZoomError
 from engine.geometry import Rect
 from engine.images import Dpi, Pixels, decode_file, images_in
@@ -42,7 +43,7 @@ def _run(options: Namespace) -> int:
     methods.check_method(options.method)
     outputs = _plan([path for given in options.inputs for path in _expanded(given)], options.output)
     if len(outputs) > 1:
-        methods.load_method(options.method, options.device)  # If it cannot load, say so once.
+        choice_for(methods.load_method(options.method), options.device, False)  # If it cannot run, say so once.
     failed = False
     writing: deque[tuple[Future[None], int]] = deque()
 
@@ -88,8 +89,8 @@ def _render(source: Path, output: Path, options: Namespace) -> Steps[tuple[Pixel
 
     zoom = Zoom.sharing(decoded.pixels, options.method, options.device)
     frame = yield from zoom.render_steps(view)
-    if options.device != "cpu":
-        say_why_cpu(zoom.method.why_cpu)
+    if options.device not in ("auto", "cpu") and zoom.method.weight_count:
+        say_why_cpu(zoom.placement.why_cpu)
     return frame, scaled_dpi(decoded.dpi, view.scale_x, view.scale_y)
 
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from engine import methods
 from engine.errors import CrispZoomError
-from engine.evaluation.reference import Reference
 from engine.images import read_image
+from engine.reference import Reference
 from viewer.cli import arguments
 from viewer.source import file_source, sample
 
@@ -95,5 +95,5 @@ def _run(opening: Opening, options: Namespace) -> None:
     methods.check_method(options.method)
     from viewer import app
 
-    method = options.method if options.method in methods.TITLES else str(Path(options.method).absolute())
+    method = options.method if options.method in methods.BUILT_IN else str(Path(options.method).absolute())
     app.run(opening, method, options.device)

@@ -125,7 +125,7 @@ class Cell(QWidget):
         last = self.feed.pictures[-1] if self.feed.pictures else None
         self.title.setText(methods.title_of(last.method.name if last else self.method))
         if last:
-            cached = " cached" if last.method.weights and not last.cost.encoded else ""
+            cached = " cached" if last.method.weight_count and not last.cost.encoded else ""
             time = f"{1000 * last.cost.seconds:,.1f} ms{cached}" if last.final else "rendering…"
             self.timing.setText(" · ".join(filter(None, [last.method.resampling(last.view.scale), time])))
             self.weights.setText(last.method.provenance)

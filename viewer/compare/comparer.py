@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QDoubleSpinB
 from engine import methods
 from engine.errors import CrispZoomError
 from engine.evaluation.reduction import reduced
-from engine.evaluation.reference import Reference
 from engine.images import SUFFIXES, read_image
+from engine.reference import Reference
 from engine.steps import Steps
 from viewer.engine_link import EngineLink, Priority
 from viewer.opening import IMAGE_FILTER, Opener
@@ -76,15 +76,16 @@ class Comparer:
             return
         name = str(path.absolute())
 
-        def trial() -> Steps[None]:
+        def trial() -> Steps[str]:
             from engine import Zoom
 
-            Zoom.sharing(source.pixels, name, device).render(0, 0, 2, 2, 2)
+            (zoom := Zoom.sharing(source.pixels, name, device)).render(0, 0, 2, 2, 2)
             yield 1.0
+            return zoom.method.digest
 
-        await self._engine.run(Priority.LOADING, trial())
+        digest = await self._engine.run(Priority.LOADING, trial())
         if self._state.source is source or not methods.is_result_image(name):
-            self._state.add_column(name)
+            self._state.add_column(name, digest)
 
     def _still(self) -> Source:
         if (source := self._state.source) is None or source.plane:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from engine.evaluation.protocols import Protocol
-from engine.evaluation.reference import Reference
 from engine.geometry import Rect
+from engine.reference import Reference
 from engine.steps import reporting
 from viewer.engine_link import EngineLink, Priority
 from viewer.source import Source
@@ -28,6 +28,7 @@ class Tally:
 
     method: str
     pair: tuple[Source, Reference, Protocol]
+    digest: str | None
     rect: Rect | None = None
     """In the reference's pixels: what `shown` is, or will be, the score of."""
     shown: Score | None = None
@@ -52,7 +53,9 @@ class Scores(QObject):
         self.tallies = {}
         for method, rect in rects if state.source and state.reference else ():
             pair = (state.source, state.reference, state.choices.protocol)
-            tally = old.pop(method) if method in old and old[method].pair == pair else Tally(method, pair)  # type: ignore[arg-type]
+            digest = state.digests.get(method)
+            is_current = method in old and (old[method].pair, old[method].digest) == (pair, digest)
+            tally = old.pop(method) if is_current else Tally(method, pair, digest)  # type: ignore[arg-type]
             self.tallies[method] = tally
             if rect != tally.rect:
                 tally.rect, tally.shown, tally.failed = rect, None, False

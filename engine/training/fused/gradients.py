@@ -5,12 +5,13 @@
 
 import numpy as np
 
-from engine.render.fused import attention, products, simd
-from engine.render.fused.attention import SQUARE, WINDOW, mix, token_row
-from engine.render.fused.layers import Floats, Grid, moments
-from engine.render.fused.simd import LANES, add, divide, fma, load, multiply, splat, store, subtract
-from engine.render.fused.weights import Values
-from engine.render.jit import subroutine
+from engine.backends.cpu import attention, products, simd
+from engine.backends.cpu.attention import SQUARE, mix, token_row
+from engine.backends.cpu.layers import Grid, moments
+from engine.backends.cpu.simd import LANES, add, divide, fma, load, multiply, splat, store, subtract
+from engine.backends.cpu.weights import Values
+from engine.backends.lowering import WINDOW, Floats
+from engine.jit import subroutine
 
 CHUNK = 96
 """Rows that go into a matrix's gradient at once: few enough to stay in the nearest cache."""

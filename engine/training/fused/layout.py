@@ -7,9 +7,9 @@ import torch
 from numpy.typing import NDArray
 from torch.nn.utils import vector_to_parameters
 
+from engine.backends.lowering import Floats, lower
+from engine.jit import kernel
 from engine.models.itsrn import Itsrn
-from engine.render.fused.layers import Floats
-from engine.render.jit import kernel
 from engine.training.fused.tape import Tape
 
 
@@ -24,7 +24,7 @@ class Layout:
 
         def packed(weights: torch.Tensor) -> Floats:
             vector_to_parameters(weights, trial.parameters())
-            tape = Tape(trial)
+            tape = Tape(lower(trial))
             return np.concatenate([tape.matrices, tape.constants])
 
         self._offsets = packed(torch.zeros(self._count))

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.backends.cpu import gate, simd
+from engine.backends.cpu.layers import Grid
+from engine.backends.cpu.simd import LANES, add, fma, load, multiply, splat, store
+from engine.backends.cpu.weights import Values
+from engine.backends.lowering import WINDOW, Floats
 from engine.images import Pixels
-from engine.render.fused import gate, simd
-from engine.render.fused.attention import WINDOW
-from engine.render.fused.layers import Floats, Grid
-from engine.render.fused.simd import LANES, add, fma, load, multiply, splat, store
-from engine.render.fused.weights import Values
-from engine.render.jit import subroutine
+from engine.jit import subroutine
 
 MARGIN = WINDOW
 """A patch lies this far inside its grid."""

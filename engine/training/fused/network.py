@@ -10,11 +10,10 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.utils import parameters_to_vector
 
+from engine import pool
+from engine.backends.cpu.weights import in_precision
+from engine.backends.lowering import Floats, can_lower, lower
 from engine.models.itsrn import Itsrn, ItsrnConfig
-from engine.render import pool
-from engine.render.fused.layers import Floats
-from engine.render.fused.program import can_fuse
-from engine.render.fused.weights import in_precision
 from engine.training.fused import patch
 from engine.training.fused.layout import Layout
 from engine.training.fused.modulation import MARGIN
@@ -23,14 +22,14 @@ from engine.training.fused.tape import Tape
 
 def can_train_fused(config: ItsrnConfig) -> bool:
     """A stage's second dual-branch block shifts its windows and masks the patch's edge, which the kernels do not."""
-    return can_fuse(config) and all(stage.dual_blocks < 2 for stage in config.stages)
+    return can_lower(config) and all(stage.dual_blocks < 2 for stage in config.stages)
 
 
 class FusedItsrn:
     """Patches are squares of 8-bit colours. Only the latest call can have a backward pass."""
 
     def __init__(self, network: Itsrn, bf16: bool) -> None:
-        self._network, self._bf16, self._tape = network, bf16, Tape(network)
+        self._network, self._bf16, self._tape = network, bf16, Tape(lower(network))
         self._parameters = list(network.parameters())
         self._layout = Layout(network)
         self._memories: dict[tuple[int, ...], list[patch.Memory]] = {}
@@ -48,7 +47,7 @@ class FusedItsrn:
 
     def forward(self, weights: Floats, terms: Floats) -> Floats:
         packed, matrix_count = self._layout.pack(weights), len(self._tape.matrices)
-        self._weights = in_precision(torch.from_numpy(packed[:matrix_count]), self._bf16), packed[matrix_count:]
+        self._weights = in_precision(packed[:matrix_count], self._bf16), packed[matrix_count:]
         self._terms, colours = terms, np.empty((*self._points.shape[:2], 3), np.float32)
         self._run(self._tape.steps[: self._tape.turn], colours, total_count=0)
         return colours

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.backends.cpu import gate
+from engine.backends.cpu.encoder import run_step
+from engine.backends.cpu.layers import Grid
+from engine.backends.cpu.simd import LANES, load, splat, store
+from engine.backends.cpu.weights import Values, aligned_empty
+from engine.backends.lowering import Floats
 from engine.images import Pixels
-from engine.render.fused import gate
-from engine.render.fused.encoder import run_step
-from engine.render.fused.layers import Floats, Grid
-from engine.render.fused.simd import LANES, load, splat, store
-from engine.render.fused.weights import Values, aligned_empty
-from engine.render.jit import kernel
+from engine.jit import kernel
 from engine.training.fused import gradients, modulation
 from engine.training.fused.modulation import MARGIN, Points
 from engine.training.fused.tape import Step
@@ -63,41 +64,41 @@ def run(
     for step in steps:
         run_step(step, matrices, constants, pixels, contrast, slots, end, grid, scratch)
         first, second, third = slots[step["first"]], slots[step["second"]], slots[step["third"]]
-        layer, width, radius, target = step["layer"], step["width"], step["radius"], slots[step["target"]]
+        operation, width, radius, target = step["operation"], step["width"], step["radius"], slots[step["target"]]
         own, totals = constants[step["constants_at"] :], constant_totals[step["constants_at"] :]
-        if layer == Step.MODULATE:
+        if operation == Step.MODULATE:
             end = len(colours) + 1
             modulation.modulate(first, target, width, grid, points)
-        elif layer == Step.GIVE_COLOURS:
+        elif operation == Step.GIVE_COLOURS:
             for point in range(len(colours)):
                 store(scratch, 0, load(first, (point + 1) * LANES))
                 for channel in range(3):
                     colours[point, channel] = scratch[channel]
-        elif layer == Step.TAKE_GRADIENTS:
+        elif operation == Step.TAKE_GRADIENTS:
             end = len(colours) + 1
             store(scratch, 0, splat(0))
             for point in range(len(colours)):
                 for channel in range(3):
                     scratch[channel] = colours[point, channel]
                 store(target, (point + 1) * LANES, load(scratch, 0))
-        elif layer == Step.MODULATE_BACK:
+        elif operation == Step.MODULATE_BACK:
             end = ends[0]
             modulation.modulate_back(first, second, target, width // 2, end, grid, points, term_totals)
-        elif layer == Step.MATRIX_GRADIENT:
+        elif operation == Step.MATRIX_GRADIENT:
             of_matrix = matrix_totals[step["matrix_at"] :]
             gradients.matrix_gradient(first, step["depth"], second, width, end, grid, radius, of_matrix, pairs)
             gradients.bias_gradient(second, width, end, totals)
-        elif layer == Step.DEPTHWISE_GRADIENT:
+        elif operation == Step.DEPTHWISE_GRADIENT:
             gradients.depthwise_gradient(first, second, width, end, grid, radius, totals[width:])
             gradients.bias_gradient(second, width, end, totals)
-        elif layer == Step.RELU_BACK:
+        elif operation == Step.RELU_BACK:
             gradients.relu_back(first, second, target, width, end)
-        elif layer == Step.NORM_BACK:
+        elif operation == Step.NORM_BACK:
             gradients.norm_back(first, second, target, width, end, own, totals)
-        elif layer == Step.LOGITS_BACK:
+        elif operation == Step.LOGITS_BACK:
             gradients.logits_back(first, second, third, target, width, end)
-        elif layer == Step.ATTENTION_BACK:
+        elif operation == Step.ATTENTION_BACK:
             fourth = slots[step["fourth"]]
             gradients.attention_back(first, second, third, fourth, target, width // 3, end, grid, own, totals, scratch)
-        elif layer == Step.SLICE:
+        elif operation == Step.SLICE:
             gradients.slice_map(first, step["depth"], step["shift"], target, width, end)

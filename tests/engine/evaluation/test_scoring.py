@@ -12,9 +12,9 @@ from engine import CrispZoomError
 from engine.evaluation.metrics import measure
 from engine.evaluation.protocols import PROTOCOLS
 from engine.evaluation.reduction import reduced
-from engine.evaluation.reference import Reference
 from engine.evaluation.scoring import Scorer
 from engine.geometry import Rect
+from engine.reference import Reference
 from engine.steps import finish
 from tests import pictures
 

@@ -8,13 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from engine import CrispZoomError, Zoom, methods
+from engine import CrispZoomError, Zoom
 from engine.geometry import Rect
 from engine.images import flatten
-from engine.render.torch_painter import TorchPainter
 from engine.viewport import Viewport
 from tests import pictures
-from tests.networks import TINY_PAPER, random_network, saved_network
+from tests.networks import TINY_PAPER, saved_network
 from tests.pictures import levels_apart
 
 PAGE = pictures.page(200, 150)
@@ -233,22 +232,3 @@ def test_shared_pixels_are_never_written():
 def test_mistakes_are_named(mistake, cause):
     with pytest.raises(CrispZoomError, match=cause):
         mistake()
-
-
-@pytest.mark.parametrize(("failures", "ends_on"), [(1, "cuda"), (2, "cpu")])
-def test_a_gpu_that_runs_out_of_memory_retries_smaller_and_then_gives_way(monkeypatch, failures, ends_on):
-    network, left = random_network(TINY_PAPER), iter(range(failures))
-
-    def sometimes_full(*_):
-        if next(left, None) is not None:
-            raise RuntimeError("CUDA out of memory")
-
-    network.encoder.register_forward_pre_hook(sometimes_full)
-    painter = functools.partial(TorchPainter, network)
-    on_cpu = methods.Method(methods.MethodInfo("test"), painter)
-    on_gpu = methods.Method(methods.MethodInfo("test", device="cuda"), painter, lambda: on_cpu)
-    monkeypatch.setattr(methods, "load_method", lambda *_: on_gpu)
-    zoom = Zoom(PAGE)
-    frame = zoom.render(0, 0, 2, 64, 64)
-    assert zoom.method.device == ends_on
-    assert np.array_equal(frame, Zoom(PAGE).render(0, 0, 2, 64, 64))

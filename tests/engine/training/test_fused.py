@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import torch
 
+from engine.backends.cpu.simd import HAS_BF16
 from engine.models.itsrn import BEST, FAST, PAPER, Stage
-from engine.render.fused.simd import HAS_BF16
 from engine.training.fused import FusedItsrn, can_train_fused
 from tests import pictures
 from tests.networks import random_network

@@ -6,8 +6,8 @@ import torch
 
 from engine import CrispZoomError
 from engine.bundled import WEIGHTS
-from engine.devices import CPU
 from engine.models.checkpoint import Checkpoint, build_network
+from engine.models.devices import CPU
 from engine.models.itsrn import FAST, Stage
 from engine.training.data import TrainingData
 from engine.training.loop import Trainer, TrainingOptions

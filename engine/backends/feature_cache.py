@@ -1,0 +1,79 @@
+"""The one cache of what networks have made of source pixels. All images, methods and devices share its budget."""
+
+import itertools
+import threading
+import weakref
+from collections import OrderedDict
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from engine.geometry import Rect
+
+Features = TypeVar("Features")
+
+
+class FeatureCache:
+    """Drops the tiles that were used longest ago. Any thread may use it.
+
+    Dropping a tile only lets go of it, so a job that holds one can finish with it.
+    """
+
+    def __init__(self, budget_bytes: int) -> None:
+        self.budget_bytes = budget_bytes
+        self.lock, self.clock = threading.RLock(), itertools.count()
+        self.sections = weakref.WeakSet[CacheSection[Any]]()
+
+    @property
+    def used_bytes(self) -> int:
+        with self.lock:
+            return sum(section.used_bytes for section in self.sections)
+
+    def make_room(self, new_bytes: int) -> None:
+        with self.lock:
+            while (used := self.used_bytes) and used + new_bytes > self.budget_bytes:
+                min((section for section in self.sections if section.used_bytes), key=_oldest_use).drop_oldest()
+
+
+class _Entry(NamedTuple):
+    features: Any
+    size_bytes: int
+    last_use: int
+
+
+class CacheSection(Generic[Features]):
+    """One painter's tiles, by their cell of the image. They go when the painter does."""
+
+    def __init__(self) -> None:
+        self.used_bytes = 0
+        self.entries: OrderedDict[Rect, _Entry] = OrderedDict()
+        with FEATURES.lock:
+            FEATURES.sections.add(self)
+
+    def get(self, cell: Rect) -> Features | None:
+        with FEATURES.lock:
+            if (entry := self.entries.pop(cell, None)) is None:
+                return None
+            self.entries[cell] = entry._replace(last_use=next(FEATURES.clock))
+            return entry.features
+
+    def put(self, cell: Rect, features: Features, size_bytes: int) -> None:
+        """Add a tile, or state its new size. The newest tile stays even if it alone is over the budget."""
+        with FEATURES.lock:
+            self.drop(cell)
+            FEATURES.make_room(size_bytes)
+            self.entries[cell] = _Entry(features, size_bytes, next(FEATURES.clock))
+            self.used_bytes += size_bytes
+
+    def drop(self, cell: Rect) -> None:
+        with FEATURES.lock:
+            if entry := self.entries.pop(cell, None):
+                self.used_bytes -= entry.size_bytes
+
+    def drop_oldest(self) -> None:
+        self.drop(next(iter(self.entries)))
+
+
+def _oldest_use(section: CacheSection[Any]) -> int:
+    return next(iter(section.entries.values())).last_use
+
+
+FEATURES = FeatureCache(budget_bytes=256 * 2**20)

@@ -1,0 +1,81 @@
+"""The back ends, in the order in which they are tried. Each imports its libraries only when it is asked to run."""
+
+from functools import partial
+
+from engine.backends.backend import Backend
+from engine.backends.painter import MakePainter
+from engine.methods.method import Family, Method
+
+
+def _plain(method: Method, _half: bool) -> MakePainter:
+    from engine.backends.plain import prepare
+
+    return prepare(method)
+
+
+def _cpu_kernels_support(method: Method) -> bool:
+    if method.family is not Family.ITSRN:
+        return False
+    from engine.backends.lowering import can_lower
+
+    return can_lower(method.model.config)
+
+
+def _cpu_kernels(method: Method, half: bool) -> MakePainter:
+    from engine.backends.cpu.painter import CpuNetwork, CpuPainter
+    from engine.backends.cpu.simd import HAS_BF16
+    from engine.backends.lowering import lower
+
+    return partial(CpuPainter, CpuNetwork(lower(method.model), half and HAS_BF16))
+
+
+def _gpu_kernels_support(method: Method) -> bool:
+    """The GPU's query keeps the first hidden layer of the MLP in registers, and streams through the second."""
+    if not _cpu_kernels_support(method):
+        return False
+    hidden_widths = method.model.config.mlp_channels
+    return len(hidden_widths) == 2 and hidden_widths[0] <= 128
+
+
+def _gpu_kernels(device: str, method: Method, half: bool) -> MakePainter:
+    from engine.backends.gpu.device import open_device
+    from engine.backends.gpu.painter import GpuNetwork, GpuPainter
+    from engine.backends.lowering import lower
+
+    return partial(GpuPainter, GpuNetwork(open_device(device), lower(method.model), half))
+
+
+def _torch_supports(device: str, method: Method) -> bool:
+    if method.family not in (Family.ITSRN, Family.LNFSR):
+        return False
+    from engine.models.devices import is_built_for
+
+    return is_built_for(device)
+
+
+def _torch(device: str, method: Method, half: bool) -> MakePainter:
+    from engine.backends.torch_backend import prepare
+
+    return prepare(device, method, half)
+
+
+def _onnx(method: Method, _half: bool) -> MakePainter:
+    from engine.backends.onnx_backend import prepare
+
+    return prepare(method.model)
+
+
+_PLAIN = Family.NEAREST, Family.BICUBIC, Family.RESULT_IMAGE
+BACKENDS = (
+    Backend("plain resampling", "cpu", lambda method: method.family in _PLAIN, _plain),
+    Backend("ONNX Runtime", "cpu", lambda method: method.family is Family.ONNX, _onnx),
+    *(
+        Backend(f"{title} kernels", device, _gpu_kernels_support, partial(_gpu_kernels, device))
+        for device, title in {"cuda": "CUDA", "mps": "Metal", "vulkan": "Vulkan"}.items()
+    ),
+    Backend("CPU kernels", "cpu", _cpu_kernels_support, _cpu_kernels),
+    *(
+        Backend(f"torch on {title}", device, partial(_torch_supports, device), partial(_torch, device))
+        for device, title in {"cuda": "CUDA", "mps": "Metal", "cpu": "the CPU"}.items()
+    ),
+)

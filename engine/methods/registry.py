@@ -1,0 +1,111 @@
+"""Finds a method by its name or its file."""
+
+import functools
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from engine.bundled import WEIGHTS
+from engine.errors import CrispZoomError
+from engine.images import SUFFIXES, read_image
+from engine.methods.method import Family, Method
+from engine.methods.onnx_model import read_onnx_model
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    """What is known of a method before it is loaded."""
+
+    title: str
+    checkpoints: tuple[str, ...] = ()
+    """These are the stems of its files among the shipped weights."""
+    plain: Family | None = None
+    """A method without checkpoints names its family here."""
+    alias_of: str | None = None
+    preview: str | None = None
+    """The window shows this quicker method first wherever this one cannot keep up."""
+    slow: bool = False
+    """Whether a frame takes seconds rather than milliseconds."""
+
+
+BUILT_IN = {
+    "nearest": BuiltIn("Raw pixels", plain=Family.NEAREST),
+    "bicubic": BuiltIn("Bicubic", plain=Family.BICUBIC),
+    "lnfsr": BuiltIn("LNFSR", ("lnfsr-x2", "lnfsr-x3", "lnfsr-x4"), slow=True),
+    "itsrn": BuiltIn("ITSRN++", alias_of="itsrn-best", preview="itsrn-fast"),
+    "itsrn-fast": BuiltIn("ITSRN++ fast", ("itsrn-fast",)),
+    "itsrn-best": BuiltIn("ITSRN++ best", ("itsrn-best",)),
+}
+DEFAULT = "itsrn"
+COMPARED = ("bicubic", "lnfsr", "itsrn")
+
+
+def title_of(name: str) -> str:
+    return BUILT_IN[name].title if name in BUILT_IN else Path(name).name
+
+
+def is_slow(name: str) -> bool:
+    """A method from a file may take any time, so it counts as slow."""
+    return name not in BUILT_IN or BUILT_IN[name].slow
+
+
+def preview_of(name: str) -> str | None:
+    return BUILT_IN[name].preview if name in BUILT_IN else None
+
+
+def is_result_image(name: str) -> bool:
+    return name.lower().endswith(SUFFIXES)
+
+
+def check_method(name: str) -> None:
+    if name not in BUILT_IN and not Path(name).is_file():
+        raise CrispZoomError(f"{name}: neither a file nor one of {', '.join(BUILT_IN)}")
+
+
+def load_method(name: str) -> Method:
+    """A method loads once in a process, and again when its file has changed."""
+    check_method(name)
+    if name in BUILT_IN:
+        return _load_built_in(BUILT_IN[name].alias_of or name)
+    status = Path(name).stat()
+    return _load_file(name, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@functools.cache
+def _load_built_in(name: str) -> Method:
+    if family := BUILT_IN[name].plain:
+        return Method(name, name, family)
+    paths = [WEIGHTS / f"{stem}.safetensors" for stem in BUILT_IN[name].checkpoints]
+    return replace(_from_checkpoints(name, paths), shipped=True)
+
+
+@functools.lru_cache(maxsize=16)
+def _load_file(name: str, _version: tuple[int, ...]) -> Method:
+    path = Path(name)
+    if is_result_image(name):
+        pixels = read_image(path)
+        pixels_hash = hashlib.sha256(pixels.data).hexdigest()[:12]
+        return Method(_digest([path]), name, Family.RESULT_IMAGE, pixels, pixels_hash, only_enlarges=False)
+    if path.suffix.lower() == ".onnx":
+        model, digest = read_onnx_model(path), _digest([path])
+        return Method(digest, name, Family.ONNX, model, digest[:12], model.weight_count, (model.factor,))
+    return _from_checkpoints(name, [path])
+
+
+def _from_checkpoints(name: str, paths: Sequence[Path]) -> Method:
+    """Several checkpoints are one LNFSR at several scales."""
+    from engine.models.checkpoint import Checkpoint
+    from engine.models.lnfsr import Lnfsr
+
+    checkpoints = [Checkpoint.load(path) for path in paths]
+    hashes = "".join(checkpoint.digest for checkpoint in checkpoints)
+    weights_hash = hashes if len(paths) == 1 else hashlib.sha256(hashes.encode()).hexdigest()[:12]
+    count, networks = sum(each.weight_count for each in checkpoints), [each.network for each in checkpoints]
+    if by_factor := {network.config.scale: network for network in networks if isinstance(network, Lnfsr)}:
+        return Method(_digest(paths), name, Family.LNFSR, by_factor, weights_hash, count, tuple(by_factor))
+    return Method(_digest(paths), name, Family.ITSRN, networks[0], weights_hash, count)
+
+
+def _digest(paths: Sequence[Path]) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
