@@ -1,18 +1,30 @@
-"""What can be worked out again but takes a while: compiled kernels, and the verdicts on GPUs. Never any pixels.
+"""Keeps what is slow to work out: compiled kernels, lowered networks and the verdicts on GPUs, but never pixels.
 
 An entry that is stale, damaged or unreadable counts as missing, and one that cannot be written is done without.
 """
 
 import hashlib
+import pickle
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import platformdirs
 
 from engine.errors import CrispZoomError
 from engine.files import atomic_write
 
+Value = TypeVar("Value")
 _SEAL_BYTES = 32
+
+
+def remembered(name: str, version: str, work_out: Callable[[], Value]) -> Value:
+    """Return the value that was kept for this version, or else work it out and keep it."""
+    if kept := recall(name, version):
+        return pickle.loads(kept)
+    keep(name, version, pickle.dumps(value := work_out()))
+    return value
 
 
 def recall(name: str, version: str) -> bytes | None:

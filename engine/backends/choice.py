@@ -41,10 +41,9 @@ class Choice:
         if device not in DEVICES:
             raise CrispZoomError(f"no such device: {device}; choose from {', '.join(DEVICES)}")
         self.method, self._half, self._named = method, not precise, device != "auto"
-        supporting = [each for each in BACKENDS if device in ("auto", each.device) or each.device == "cpu"]
-        supporting = [each for each in supporting if each.supports(method)]
-        self._cpus = [each for each in supporting if each.device == "cpu"]
-        self._gpus = supporting[: supporting.index(self._cpus[0])]
+        self._cpus = [each for each in BACKENDS if each.device == "cpu" and each.supports(method)]
+        earlier = [each for each in BACKENDS[: BACKENDS.index(self._cpus[0])] if each.device != "cpu"]
+        self._gpus = [each for each in earlier if device in ("auto", each.device) and each.supports(method)]
         self._lock, self._cpu_seconds = threading.RLock(), 0.0
         self._search: threading.Thread | None = None
         if not self._gpus:

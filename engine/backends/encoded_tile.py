@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.backends.lowering import WINDOW
+from engine.backends.lowered import WINDOW
 from engine.geometry import EMPTY, Rect
 
 TILE_SIDE = 128

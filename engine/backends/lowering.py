@@ -1,83 +1,31 @@
-"""A gated ITSRN++ as a list of simple layers with numpy weights. The kernels of every device start from this.
+"""Turns a gated ITSRN++'s torch module into its lowered form.
 
 The torch module stays the definition: the lowering follows its `forward` methods, and parity tests hold each device's
 kernels to it.
 """
 
-from dataclasses import dataclass, field
-from enum import IntEnum
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from engine.models.gate import DESCRIPTION_CHANNELS
+from engine.backends.lowered import (
+    HEAD_WIDTH,
+    NORM_EPSILON,
+    WINDOW,
+    Floats,
+    Layer,
+    LoweredItsrn,
+    Operation,
+    UnknownLayerError,
+)
+from engine.models.gate_settings import DESCRIPTION_CHANNELS
 from engine.models.itsrn import Itsrn, ItsrnConfig
 from engine.models.itsrn.encoder import AttentionBranch, Block, ConvBranch, Encoder
 from engine.models.itsrn.layers import ChannelAttention, Conv, WindowAttention
 from engine.models.itsrn.upsampler import Upsampler
 
-Floats = NDArray[np.float32]
 Module = TypeVar("Module", bound=nn.Module)
-
-WINDOW = 4
-HEAD_WIDTH = 16
-"""Every width is a multiple of this too."""
-NORM_EPSILON = 1e-5
-
-
-class Operation(IntEnum):
-    DESCRIBE = 0
-    """The gate's description of each neighbourhood. It has no inputs."""
-    CONVOLVE = 1
-    """Its weights are outputs x inputs x height x width. A linear layer is one pixel high and wide."""
-    DEPTHWISE = 2
-    """Its weights are channels x 1 x height x width."""
-    NORM = 3
-    ADD = 4
-    SIGMOID_GATE = 5
-    """The first input times the sigmoid of the second."""
-    ATTENTION = 6
-    """Its inputs are the query, already scaled, the key and the value. Its bias is heads x query token x key token."""
-
-
-@dataclass(frozen=True, eq=False)
-class Layer:
-    """One operation, which also stands for the feature map that it makes. Every map is zero at flat pixels."""
-
-    operation: IntEnum
-    width: int
-    inputs: tuple["Layer", ...] = ()
-    weights: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
-    bias: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
-    radius: int = 0
-    relu: bool = False
-    shift: int = 0
-    """Attention's windows start this far before the grid's."""
-    learnt: bool = True
-
-
-@dataclass(frozen=True, eq=False)
-class LoweredItsrn:
-    layers: tuple[Layer, ...]
-    """The last gives each pixel's K and V side by side. V is still to be multiplied by the gate's gain."""
-    radius: int
-    """The image affects a pixel's code from this far away."""
-    query: Floats
-    """Q of Eq. 3 in three rows: what it gains for a pixel across, what it gains for a pixel down, and its bias."""
-    scale_phase: Floats
-    """Linear(S) of Eq. 4 in three rows, likewise."""
-    max_scale: float
-    mlp: tuple[Floats, ...]
-    """Each matrix is outputs x inputs, and a ReLU follows all but the last."""
-
-    def scale_token(self, scale: float) -> float:
-        return 1 / min(max(scale, 1), self.max_scale)
-
-
-class UnknownLayerError(ValueError):
-    """The module holds something that the kernels would not compute."""
 
 
 def can_lower(config: ItsrnConfig) -> bool:

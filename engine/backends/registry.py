@@ -3,6 +3,7 @@
 from functools import partial
 
 from engine.backends.backend import Backend
+from engine.backends.lowered_methods import lowered_form
 from engine.backends.painter import MakePainter
 from engine.methods.method import Family, Method
 
@@ -14,40 +15,38 @@ def _plain(method: Method, _half: bool) -> MakePainter:
 
 
 def _cpu_kernels_support(method: Method) -> bool:
-    if method.family is not Family.ITSRN:
-        return False
-    from engine.backends.lowering import can_lower
-
-    return can_lower(method.model.config)
+    return lowered_form(method) is not None
 
 
 def _cpu_kernels(method: Method, half: bool) -> MakePainter:
     from engine.backends.cpu.painter import CpuNetwork, CpuPainter
     from engine.backends.cpu.simd import HAS_BF16
-    from engine.backends.lowering import lower
 
-    return partial(CpuPainter, CpuNetwork(lower(method.model), half and HAS_BF16))
+    network = lowered_form(method)
+    assert network
+    return partial(CpuPainter, CpuNetwork(network, half and HAS_BF16))
 
 
 def _gpu_kernels_support(method: Method) -> bool:
     """The GPU's query keeps the first hidden layer of the MLP in registers, and streams through the second."""
-    if not _cpu_kernels_support(method):
-        return False
-    hidden_widths = method.model.config.mlp_channels
-    return len(hidden_widths) == 2 and hidden_widths[0] <= 128
+    network = lowered_form(method)
+    return network is not None and len(network.mlp) == 3 and len(network.mlp[0]) <= 128
 
 
 def _gpu_kernels(device: str, method: Method, half: bool) -> MakePainter:
     from engine.backends.gpu.device import open_device
     from engine.backends.gpu.painter import GpuNetwork, GpuPainter
-    from engine.backends.lowering import lower
 
-    return partial(GpuPainter, GpuNetwork(open_device(device), lower(method.model), half))
+    network = lowered_form(method)
+    assert network
+    return partial(GpuPainter, GpuNetwork(open_device(device), network, half))
 
 
 def _torch_supports(device: str, method: Method) -> bool:
     if method.family not in (Family.ITSRN, Family.LNFSR):
         return False
+    if device == "cpu":
+        return True
     from engine.models.devices import is_built_for
 
     return is_built_for(device)

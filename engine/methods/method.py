@@ -1,8 +1,10 @@
 """What a method is. It says what to compute, and leaves where and how to the back ends."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any
 
 
@@ -26,7 +28,7 @@ class Method:
     name: str = field(compare=False)
     """`load_method` loads it again by this name, which is never an alias such as `itsrn`."""
     family: Family = field(compare=False)
-    model: Any = field(default=None, compare=False, repr=False)
+    load_model: Callable[[], Any] = field(default=lambda: None, compare=False, repr=False)
     weights_hash: str | None = field(default=None, compare=False)
     """Tables show this short hash of the weights alone, or of a result image's pixels."""
     weight_count: int = field(default=0, compare=False)
@@ -35,6 +37,11 @@ class Method:
     shipped: bool = field(default=False, compare=False)
     only_enlarges: bool = field(default=True, compare=False)
     """Whether it gives way to the area average of the source at scales up to 1."""
+
+    @cached_property
+    def model(self) -> Any:
+        """What this is depends on the family. A shipped network is loaded only now, since that imports torch."""
+        return self.load_model()
 
     @property
     def provenance(self) -> str:

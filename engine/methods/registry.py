@@ -3,14 +3,16 @@
 import functools
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
+from engine import disk_cache
 from engine.bundled import WEIGHTS
 from engine.errors import CrispZoomError
 from engine.images import SUFFIXES, read_image
 from engine.methods.method import Family, Method
 from engine.methods.onnx_model import read_onnx_model
+from engine.sources import source_digest
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,13 @@ def _load_built_in(name: str) -> Method:
     if family := BUILT_IN[name].plain:
         return Method(name, name, family)
     paths = [WEIGHTS / f"{stem}.safetensors" for stem in BUILT_IN[name].checkpoints]
-    return replace(_from_checkpoints(name, paths), shipped=True)
+    digest, whole = _digest(paths), functools.cache(lambda: _from_checkpoints(name, paths))
+    facts = disk_cache.remembered(
+        f"facts of {name}",
+        f"{digest} {source_digest(__name__)}",
+        lambda: {fact: getattr(whole(), fact) for fact in ("family", "weights_hash", "weight_count", "factors")},
+    )
+    return Method(digest, name, load_model=lambda: whole().model, shipped=True, **facts)
 
 
 @functools.lru_cache(maxsize=16)
@@ -86,10 +94,10 @@ def _load_file(name: str, _version: tuple[int, ...]) -> Method:
     if is_result_image(name):
         pixels = read_image(path)
         pixels_hash = hashlib.sha256(pixels.data).hexdigest()[:12]
-        return Method(_digest([path]), name, Family.RESULT_IMAGE, pixels, pixels_hash, only_enlarges=False)
+        return Method(_digest([path]), name, Family.RESULT_IMAGE, lambda: pixels, pixels_hash, only_enlarges=False)
     if path.suffix.lower() == ".onnx":
         model, digest = read_onnx_model(path), _digest([path])
-        return Method(digest, name, Family.ONNX, model, digest[:12], model.weight_count, (model.factor,))
+        return Method(digest, name, Family.ONNX, lambda: model, digest[:12], model.weight_count, (model.factor,))
     return _from_checkpoints(name, [path])
 
 
@@ -103,8 +111,8 @@ def _from_checkpoints(name: str, paths: Sequence[Path]) -> Method:
     weights_hash = hashes if len(paths) == 1 else hashlib.sha256(hashes.encode()).hexdigest()[:12]
     count, networks = sum(each.weight_count for each in checkpoints), [each.network for each in checkpoints]
     if by_factor := {network.config.scale: network for network in networks if isinstance(network, Lnfsr)}:
-        return Method(_digest(paths), name, Family.LNFSR, by_factor, weights_hash, count, tuple(by_factor))
-    return Method(_digest(paths), name, Family.ITSRN, networks[0], weights_hash, count)
+        return Method(_digest(paths), name, Family.LNFSR, lambda: by_factor, weights_hash, count, tuple(by_factor))
+    return Method(_digest(paths), name, Family.ITSRN, lambda: networks[0], weights_hash, count)
 
 
 def _digest(paths: Sequence[Path]) -> str:

@@ -13,11 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-FLAT_LEVELS = 2
-"""A neighbourhood whose channels each span no more than this many of the 255 levels is flat."""
-CONTRAST_FLOOR = 16 / 255
-"""Added to the contrast before dividing by it, so that faint noise is not taken for a shape."""
-DESCRIPTION_CHANNELS = 32
+from engine.models.gate_settings import CONTRAST_FLOOR, FLAT_LEVELS
 
 
 class Neighbourhoods(NamedTuple):

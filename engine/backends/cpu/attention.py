@@ -9,7 +9,7 @@ from engine.backends.cpu import simd
 from engine.backends.cpu.layers import Grid
 from engine.backends.cpu.simd import LANES, add, divide, fma, load, splat, store, subtract
 from engine.backends.cpu.weights import Values
-from engine.backends.lowering import WINDOW, Floats
+from engine.backends.lowered import WINDOW, Floats
 from engine.jit import subroutine
 
 SQUARE = LANES * LANES

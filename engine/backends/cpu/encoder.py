@@ -11,7 +11,7 @@ from engine.backends.cpu.program import Program
 from engine.backends.cpu.simd import LANES, load, multiply, splat, store
 from engine.backends.cpu.weights import Values, aligned_empty
 from engine.backends.encoded_tile import TILE_SIDE
-from engine.backends.lowering import WINDOW, Floats, LoweredItsrn, Operation
+from engine.backends.lowered import WINDOW, Floats, LoweredItsrn, Operation
 from engine.backends.painter import replicated_crop
 from engine.geometry import Rect
 from engine.images import Pixels

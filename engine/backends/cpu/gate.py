@@ -6,10 +6,10 @@ from numpy.typing import NDArray
 from engine.backends.cpu.layers import Grid
 from engine.backends.cpu.simd import LANES, load, store
 from engine.backends.cpu.weights import Values
-from engine.backends.lowering import Floats
+from engine.backends.lowered import Floats
 from engine.images import Pixels
 from engine.jit import subroutine
-from engine.models.gate import CONTRAST_FLOOR, DESCRIPTION_CHANNELS, FLAT_LEVELS
+from engine.models.gate_settings import CONTRAST_FLOOR, DESCRIPTION_CHANNELS, FLAT_LEVELS
 
 
 @subroutine

@@ -14,7 +14,7 @@ from engine.backends.cpu import products, simd
 from engine.backends.cpu.products import ROWS
 from engine.backends.cpu.simd import LANES, add, divide, fma, load, multiply, splat, store, subtract
 from engine.backends.cpu.weights import Values
-from engine.backends.lowering import NORM_EPSILON, Floats
+from engine.backends.lowered import NORM_EPSILON, Floats
 from engine.jit import subroutine
 
 

@@ -18,7 +18,7 @@ from engine.backends.cpu.query import MAX_WIDTH, CpuQuery
 from engine.backends.cpu.store import CpuTile
 from engine.backends.encoded_tile import TILE_SIDE
 from engine.backends.feature_cache import CacheSection
-from engine.backends.lowering import Floats, LoweredItsrn
+from engine.backends.lowered import Floats, LoweredItsrn
 from engine.backends.painter import Tile, Work, network_strength, replicated_crop
 from engine.geometry import Rect
 from engine.images import Pixels

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.backends.cpu.weights import WeightPacker
-from engine.backends.lowering import Layer, Operation
+from engine.backends.lowered import Layer, Operation
 from engine.backends.slots import assign_slots
 
 _INPUTS = ("first", "second", "third", "fourth")

@@ -10,7 +10,7 @@ from engine.backends.cpu import products, simd
 from engine.backends.cpu.products import ROWS
 from engine.backends.cpu.simd import LANES, fma, load, multiply, splat, store, subtract
 from engine.backends.cpu.weights import Values, WeightPacker, aligned_empty
-from engine.backends.lowering import Floats, LoweredItsrn
+from engine.backends.lowered import Floats, LoweredItsrn
 from engine.images import Pixels
 from engine.jit import kernel, subroutine
 

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from engine.backends.cpu.weights import Values, aligned_empty
 from engine.backends.encoded_tile import TILE_SIDE, EncodedTile
-from engine.backends.lowering import WINDOW
+from engine.backends.lowered import WINDOW
 from engine.geometry import Rect
 
 

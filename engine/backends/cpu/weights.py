@@ -3,11 +3,10 @@
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from engine.backends.cpu.simd import LANES
-from engine.backends.lowering import Floats
+from engine.backends.lowered import Floats
 
 Values = NDArray[Any]
 """Activations or weights: float32, or bfloat16 held as uint16."""
@@ -49,8 +48,8 @@ def in_precision(matrices: Floats, bf16: bool) -> Values:
     """Return packed float32 matrices as the products read them. In bfloat16 each two input channels are interleaved."""
     if not bf16:
         return _aligned(matrices)
-    pairs = torch.from_numpy(matrices).bfloat16().view(-1, 2, LANES).unbind(1)
-    return _aligned(torch.stack(pairs, -1).view(torch.uint16).flatten().numpy())
+    halves = ((matrices.view(np.uint32) + 0x8000) >> 16).reshape(-1, 2, LANES)
+    return _aligned((halves[:, 0] | halves[:, 1] << 16).view(np.uint16).ravel())
 
 
 def _append(parts: list[Floats], values: Floats) -> int:

@@ -11,7 +11,7 @@ from engine.backends.gpu.image import DeviceImage, GpuTile
 from engine.backends.gpu.memory import CODE_PAGE, Memory
 from engine.backends.gpu.program import Program, Step
 from engine.backends.gpu.types import Corners
-from engine.backends.lowering import WINDOW, LoweredItsrn, Operation
+from engine.backends.lowered import WINDOW, LoweredItsrn, Operation
 from engine.geometry import Rect
 
 

@@ -9,7 +9,7 @@ from engine.backends.encoded_tile import TILE_SIDE
 from engine.backends.gpu.image import colour_at, position_of
 from engine.backends.gpu.memory import CODE_PAGE, TILE_AREA
 from engine.backends.gpu.types import Corners, Integers, Values
-from engine.models.gate import CONTRAST_FLOOR, FLAT_LEVELS
+from engine.models.gate_settings import CONTRAST_FLOOR, FLAT_LEVELS
 
 
 @qd.func

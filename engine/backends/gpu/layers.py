@@ -10,7 +10,7 @@ place of each row. Sums are in fp32, whatever `features` holds.
 import quadrants as qd
 
 from engine.backends.gpu.types import Floats, Integers, Values
-from engine.backends.lowering import HEAD_WIDTH, NORM_EPSILON, WINDOW
+from engine.backends.lowered import HEAD_WIDTH, NORM_EPSILON, WINDOW
 
 ROWS, OUTPUTS = 4, 8
 """A thread of a convolution makes this many outputs for this many rows, so that each load serves several products."""

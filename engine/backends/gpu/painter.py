@@ -15,7 +15,7 @@ from engine.backends.gpu.encoder import GpuEncoder
 from engine.backends.gpu.image import DeviceImage
 from engine.backends.gpu.memory import memory_of
 from engine.backends.gpu.query import GpuQuery
-from engine.backends.lowering import LoweredItsrn
+from engine.backends.lowered import LoweredItsrn
 from engine.backends.painter import Tile, Work
 from engine.geometry import EMPTY, Rect
 from engine.images import Pixels

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.backends.lowering import Floats, Layer, Operation, UnknownLayerError
+from engine.backends.lowered import Floats, Layer, Operation, UnknownLayerError
 from engine.backends.slots import assign_slots
 
 

@@ -9,7 +9,7 @@ from engine.backends.gpu.device import Device
 from engine.backends.gpu.image import DeviceImage, colour_at, position_of
 from engine.backends.gpu.memory import TILE_AREA, Memory
 from engine.backends.gpu.types import Constant, Corners, Floats, Integers, Values
-from engine.backends.lowering import LoweredItsrn
+from engine.backends.lowered import LoweredItsrn
 from engine.backends.painter import network_strength
 from engine.geometry import Rect
 from engine.images import Pixels

@@ -2,7 +2,8 @@
 
 from torch import Tensor, nn
 
-from engine.models.gate import DESCRIPTION_CHANNELS, describe_neighbourhoods, only_active
+from engine.models.gate import describe_neighbourhoods, only_active
+from engine.models.gate_settings import DESCRIPTION_CHANNELS
 from engine.models.itsrn.config import ItsrnConfig, Stage
 from engine.models.itsrn.layers import ChannelAttention, Conv, WindowAttention
 

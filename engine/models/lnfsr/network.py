@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from engine.models.gate import DESCRIPTION_CHANNELS, describe_neighbourhoods
+from engine.models.gate import describe_neighbourhoods
+from engine.models.gate_settings import DESCRIPTION_CHANNELS
 from engine.models.lnfsr.config import LnfsrConfig
 from engine.models.lnfsr.feedback import FeedbackBlock
 from engine.models.lnfsr.layers import conv, down, up

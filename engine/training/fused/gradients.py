@@ -10,7 +10,7 @@ from engine.backends.cpu.attention import SQUARE, mix, token_row
 from engine.backends.cpu.layers import Grid, moments
 from engine.backends.cpu.simd import LANES, add, divide, fma, load, multiply, splat, store, subtract
 from engine.backends.cpu.weights import Values
-from engine.backends.lowering import WINDOW, Floats
+from engine.backends.lowered import WINDOW, Floats
 from engine.jit import subroutine
 
 CHUNK = 96

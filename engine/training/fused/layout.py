@@ -7,7 +7,8 @@ import torch
 from numpy.typing import NDArray
 from torch.nn.utils import vector_to_parameters
 
-from engine.backends.lowering import Floats, lower
+from engine.backends.lowered import Floats
+from engine.backends.lowering import lower
 from engine.jit import kernel
 from engine.models.itsrn import Itsrn
 from engine.training.fused.tape import Tape

@@ -12,7 +12,7 @@ from engine.backends.cpu import gate, simd
 from engine.backends.cpu.layers import Grid
 from engine.backends.cpu.simd import LANES, add, fma, load, multiply, splat, store
 from engine.backends.cpu.weights import Values
-from engine.backends.lowering import WINDOW, Floats
+from engine.backends.lowered import WINDOW, Floats
 from engine.images import Pixels
 from engine.jit import subroutine
 

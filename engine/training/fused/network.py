@@ -12,7 +12,8 @@ from torch.nn.utils import parameters_to_vector
 
 from engine import pool
 from engine.backends.cpu.weights import in_precision
-from engine.backends.lowering import Floats, can_lower, lower
+from engine.backends.lowered import Floats
+from engine.backends.lowering import can_lower, lower
 from engine.models.itsrn import Itsrn, ItsrnConfig
 from engine.training.fused import patch
 from engine.training.fused.layout import Layout

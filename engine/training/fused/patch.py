@@ -10,7 +10,7 @@ from engine.backends.cpu.encoder import run_step
 from engine.backends.cpu.layers import Grid
 from engine.backends.cpu.simd import LANES, load, splat, store
 from engine.backends.cpu.weights import Values, aligned_empty
-from engine.backends.lowering import Floats
+from engine.backends.lowered import Floats
 from engine.images import Pixels
 from engine.jit import kernel
 from engine.training.fused import gradients, modulation

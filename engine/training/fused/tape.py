@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.backends.cpu.program import Program
 from engine.backends.cpu.simd import LANES
-from engine.backends.lowering import Floats, Layer, LoweredItsrn, Operation
+from engine.backends.lowered import Floats, Layer, LoweredItsrn, Operation
 
 
 class Step(IntEnum):

@@ -2,7 +2,8 @@ import pytest
 import torch
 from torch import nn
 
-from engine.backends.lowering import UnknownLayerError, can_lower, lower
+from engine.backends.lowered import UnknownLayerError
+from engine.backends.lowering import can_lower, lower
 from engine.models.itsrn import FAST, PAPER, Itsrn
 from engine.models.itsrn.layers import Conv
 
