@@ -58,16 +58,26 @@ def _torch(device: str, method: Method, half: bool) -> MakePainter:
     return prepare(device, method, half)
 
 
-def _onnx(method: Method, _half: bool) -> MakePainter:
-    from engine.backends.onnx_backend import prepare
+def _spandrel_supports(device: str, method: Method) -> bool:
+    if method.family is not Family.SPANDREL:
+        return False
+    from engine.models.devices import is_built_for
 
-    return prepare(method.model)
+    return is_built_for(device)
+
+
+def _external(device: str, method: Method, _half: bool) -> MakePainter:
+    from engine.backends.external import prepare
+
+    return prepare(device, method)
 
 
 _PLAIN = Family.NEAREST, Family.BICUBIC, Family.RESULT_IMAGE
+_TORCH_DEVICES = {"cuda": "CUDA", "mps": "Metal", "cpu": "the CPU"}
 BACKENDS = (
     Backend("plain resampling", "cpu", lambda method: method.family in _PLAIN, _plain),
-    Backend("ONNX Runtime", "cpu", lambda method: method.family is Family.ONNX, _onnx),
+    Backend("ONNX Runtime", "cpu", lambda method: method.family is Family.ONNX, partial(_external, "cpu")),
+    Backend("Python callable", "cpu", lambda method: method.family is Family.CALLABLE, partial(_external, "cpu")),
     *(
         Backend(f"{title} kernels", device, _gpu_kernels_support, partial(_gpu_kernels, device))
         for device, title in {"cuda": "CUDA", "mps": "Metal", "vulkan": "Vulkan"}.items()
@@ -75,6 +85,10 @@ BACKENDS = (
     Backend("CPU kernels", "cpu", _cpu_kernels_support, _cpu_kernels),
     *(
         Backend(f"torch on {title}", device, partial(_torch_supports, device), partial(_torch, device))
-        for device, title in {"cuda": "CUDA", "mps": "Metal", "cpu": "the CPU"}.items()
+        for device, title in _TORCH_DEVICES.items()
+    ),
+    *(
+        Backend(f"spandrel on {title}", device, partial(_spandrel_supports, device), partial(_external, device))
+        for device, title in _TORCH_DEVICES.items()
     ),
 )

@@ -1,58 +1,86 @@
-"""Several methods on one pair, and the pairs of a data set."""
+"""Scores several methods on one pair, or on whole test sets, as the rows of a report."""
 
-import re
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
+from statistics import fmean
 
 from engine.errors import CrispZoomError
+from engine.evaluation.datasets import Case
 from engine.evaluation.protocols import Protocol
-from engine.evaluation.report import Row
+from engine.evaluation.report import Row, with_means
 from engine.evaluation.scoring import Scorer
-from engine.images import Pixels, images_in
+from engine.images import Pixels
+from engine.methods import LabelledMethod, load_method
+from engine.methods.method import EXTERNAL_FAMILIES
 from engine.reference import Reference
 from engine.steps import Steps, as_part
 
 
 def compare(
-    image: str, source: Pixels, reference: Reference, methods: Sequence[str], device: str, protocol: Protocol
+    image: str, source: Pixels, reference: Reference, methods: Sequence[LabelledMethod], device: str, protocol: Protocol
 ) -> Steps[list[Row]]:
-    """A row for each distinct method, over the whole image."""
-    measured, everything = {}, list(dict.fromkeys(["bicubic", *methods]))
+    """Return a row for each method, over the whole image. None of the methods may still be a folder."""
+    measured, everything = {}, list(dict.fromkeys(["bicubic", *(each.method for each in methods)]))
     for done, method in enumerate(everything):
         scorer = Scorer(source, reference, method, device, protocol)
         score = yield from as_part(scorer.score(), done, len(everything))
-        measured[method] = scorer.method, scorer.resampling, score
-    baseline, scale, rows = measured["bicubic"][2].psnr, round(reference.grid.scale_x, 4), dict[str, Row]()
-    for loaded, resampling, score in map(measured.__getitem__, methods):
+        measured[method] = scorer.method.weights_hash, scorer.resampling or None, score
+    baseline, scale, rows = measured["bicubic"][2].psnr, round(reference.grid.scale_x, 4), []
+    for each in methods:
+        weights, resampling, score = measured[each.method]
         numbers = scale, score.psnr, score.ssim, score.gain_over(baseline)
-        rows[loaded.name] = Row(image, loaded.name, loaded.weights_hash, *numbers, protocol.name, resampling or None)
-    return list(rows.values())
+        rows.append(Row(image, each.name, weights, *numbers, protocol.name, resampling))
+    return rows
 
 
-class InputFolder:
-    """Finds each reference's ready-made input: `baby.png`, `babyx4.png`, `X4/baby.png`, `baby_LR.png` and the like."""
+def score_cases(
+    cases: Sequence[Case], device: str, protocol: Protocol, jpeg_quality: int | None = None
+) -> Steps[list[Row]]:
+    """Return a row for each case and method, and then the means. Any bad file ends the run."""
+    rows = []
+    for done, case in enumerate(cases):
+        source, reference = case.load(protocol, jpeg_quality)
+        for each in case.methods:
+            if each.name in case.from_folders:
+                check_result_size(source, reference, str(each.method))
+        steps = compare(case.reference.path.name, source, reference, case.methods, device, protocol)
+        scored = yield from as_part(steps, done, len(cases))
+        rows += [replace(row, scale=case.scale, dataset=case.dataset) for row in scored]
+    return with_means(rows)
 
-    def __init__(self, folder: Path) -> None:
-        if not folder.is_dir():
-            raise CrispZoomError(f"{folder}: not a folder")
-        self._folder, self._paths = folder, images_in(folder, recursive=True)
 
-    def input_for(self, reference: Path, scale: float) -> Path:
-        stem = re.escape(re.sub(r"[_-]?HR$|[_-]GT$", "", reference.stem))
-        factor = re.escape(f"{scale:g}")
-        suffix = r"([_-]?LR(BI)?)?"
-        named = re.compile(rf"{stem}{suffix}[_-]?x{factor}{suffix}", re.IGNORECASE)
-        plain = re.compile(rf"{stem}{suffix}|{re.escape(reference.stem)}", re.IGNORECASE)
-        scale_folder = re.compile(rf"(.*[_-])?x{factor}", re.IGNORECASE)
-        tests = [
-            lambda path: named.fullmatch(path.stem),
-            lambda path: plain.fullmatch(path.stem) and scale_folder.fullmatch(path.parent.name),
-            lambda path: plain.fullmatch(path.stem) and path.parent == self._folder and not path.samefile(reference),
-        ]
-        for test in tests:
-            match list(filter(test, self._paths)):
-                case [path]:
-                    return path
-                case [first, second, *_]:
-                    raise CrispZoomError(f"{reference}: both {first} and {second} could be its x{scale:g} input")
-        raise CrispZoomError(f"{reference}: no x{scale:g} input for it in {self._folder}")
+def check_result_size(source: Pixels, reference: Reference, result: str) -> None:
+    """Refuse a folder's result that was made from another input, since resampling it would give a false score.
+
+    At a scale that is no whole number, programs round sizes differently, and a pixel more or less is accepted.
+    """
+    pixels, grid = load_method(result).model, reference.grid
+    own = Reference.matching(source.shape, pixels, result).grid
+    slack = 0 if float(grid.scale_x).is_integer() and grid.scale_x == grid.scale_y else 1
+    height, width, _ = source.shape
+    if (
+        abs(own.scale_x - grid.scale_x) * width > slack + 1e-6
+        or abs(own.scale_y - grid.scale_y) * height > slack + 1e-6
+    ):
+        sizes = (
+            f"it is {pixels.shape[1]}x{pixels.shape[0]}, but a x{grid.scale:.3g} result is {grid.width}x{grid.height}"
+        )
+        raise CrispZoomError(
+            f"{result}: {sizes}; check the scale, and that the references are the ones it was made for"
+        )
+
+
+def value_range_hints(rows: Sequence[Row], methods: Sequence[LabelledMethod]) -> list[str]:
+    """Return a hint for each of other people's models that scores below bicubic, on average over these rows."""
+    hints = []
+    for each in methods:
+        own = [row for row in rows if row.method == each.name and row.image]
+        at_scale = each.at_scale(own[0].scale)
+        gain = fmean(max(-100.0, min(row.gain, 100.0)) for row in own)  # Identical images have no finite PSNR.
+        if gain < 0 and not at_scale.folder and load_method(at_scale.method).family in EXTERNAL_FAMILIES:
+            hints.append(
+                f"{each.name} scores {-gain:.2f} dB below bicubic. Check its value range: it is given RGB in [0, 1], "
+                "and must return the same. Wrap a model that expects 0 to 255, -1 to 1 or BGR in a function that "
+                "converts. A model that was trained for looks, such as a GAN, may well score lower."
+            )
+    return hints

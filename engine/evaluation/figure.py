@@ -12,7 +12,7 @@ from engine.evaluation.report import number
 from engine.evaluation.scoring import Scorer
 from engine.geometry import Rect
 from engine.images import Pixels
-from engine.methods import title_of
+from engine.methods import LabelledMethod
 from engine.reference import Reference
 from engine.steps import Steps, as_part
 
@@ -41,7 +41,12 @@ def busiest_rect(reference: Reference, within: Rect) -> Rect:
 
 
 def figure(
-    source: Pixels, reference: Reference, rect: Rect, methods: Sequence[str], device: str, protocol: Protocol
+    source: Pixels,
+    reference: Reference,
+    rect: Rect,
+    methods: Sequence[str | LabelledMethod],
+    device: str,
+    protocol: Protocol,
 ) -> Steps[Pixels]:
     """`rect` is in reference pixels. The scores are those of the box."""
     if rect.is_empty:
@@ -49,10 +54,11 @@ def figure(
     panels = [_Panel(_enlarged(reference.pixels[rect.slices]), ("Reference", "PSNR / SSIM"))]
     notes = [f"Scores of the box at {reference.description}. Protocol {protocol.name}: {protocol.description}."]
     for done, method in enumerate(methods):
-        scorer = Scorer(source, reference, method, device, protocol)
+        labelled = LabelledMethod(method) if isinstance(method, str) else method
+        scorer = Scorer(source, reference, labelled.method, device, protocol)
         score = yield from as_part(scorer.score(rect), 2 * done, 2 * len(methods))
         pixels = yield from as_part(scorer.render(rect), 2 * done + 1, 2 * len(methods))
-        title = printable(title_of(scorer.method.name))
+        title = printable(labelled.title)
         panels.append(
             _Panel(_enlarged(pixels), (title, f"{number(score.psnr, '.2f')} dB / {number(score.ssim, '.4f')}"))
         )

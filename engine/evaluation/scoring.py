@@ -4,6 +4,7 @@ from engine.evaluation.metrics import SSIM_RADIUS, Score, measure
 from engine.evaluation.protocols import Protocol
 from engine.geometry import Rect
 from engine.images import Pixels, flatten
+from engine.methods import MethodLike
 from engine.methods.method import Family, Method
 from engine.reference import Reference
 from engine.render.zoom import Zoom
@@ -13,9 +14,11 @@ _BLOCK = 512, 256
 
 
 class Scorer:
-    """Belongs to one thread. Renders in fp32, so that numbers agree between machines."""
+    """A scorer belongs to one thread. It renders in fp32, so that numbers agree between machines."""
 
-    def __init__(self, source: Pixels, reference: Reference, method: str, device: str, protocol: Protocol) -> None:
+    def __init__(
+        self, source: Pixels, reference: Reference, method: MethodLike, device: str, protocol: Protocol
+    ) -> None:
         self._source_shape, self._reference, self._protocol = source.shape, reference, protocol
         self._zoom = Zoom.sharing(flatten(source), method, device, precise=True)
         self._measurable = reference.grid.frame_rect.grown(-protocol.border(reference.grid.scale))
@@ -36,11 +39,11 @@ class Scorer:
         return method.resampling(grid.scale)
 
     def render(self, rect: Rect) -> Steps[Pixels]:
-        """The method's result for these pixels of the reference."""
+        """Return the method's result for these pixels of the reference."""
         return self._zoom.render_steps(self._reference.grid.cropped(rect))
 
     def score(self, rect: Rect | None = None) -> Steps[Score]:
-        """Of these pixels of the reference, or of all. An unfinished score of all goes on where it stopped."""
+        """Score these pixels of the reference, or all of it. An unfinished score of all goes on where it stopped."""
         region = self._measurable & rect if rect else self._measurable
         blocks = self._whole_blocks if region == self._measurable else {}
         cores = [cell & region for cell in region.grid_cells(*_BLOCK)]

@@ -16,7 +16,13 @@ class Family(Enum):
     ITSRN = auto()  # The torch module
     LNFSR = auto()  # A torch module for each factor, in a dictionary
     ONNX = auto()  # An `OnnxModel`
+    SPANDREL = auto()  # A `TorchModel`, read from a file
+    CALLABLE = auto()  # A `TorchModel` around the caller's own module or function
     RESULT_IMAGE = auto()  # Its pixels
+
+
+EXTERNAL_FAMILIES = Family.ONNX, Family.SPANDREL, Family.CALLABLE
+"""These are other people's models, each of which is an `ExternalModel`."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,7 @@ class Method:
     digest: str
     """This changes with anything that could change a picture: for a method from files, any byte of them."""
     name: str = field(compare=False)
-    """`load_method` loads it again by this name, which is never an alias such as `itsrn`."""
+    """`load_method` loads it again by this name, unless it is a callable. It is never an alias such as `itsrn`."""
     family: Family = field(compare=False)
     load_model: Callable[[], Any] = field(default=lambda: None, compare=False, repr=False)
     weights_hash: str | None = field(default=None, compare=False)
@@ -45,11 +51,18 @@ class Method:
 
     @property
     def provenance(self) -> str:
+        """Say in a few words what ran, and whose it is."""
         if not self.weight_count:
-            return f"Your result image {self.weights_hash}" if self.weights_hash else "No weights"
+            return f"Your result image {self.weights_hash}" if self.family is Family.RESULT_IMAGE else "No weights"
         count = f"{self.weight_count / 1e6:.2f} M" if self.weight_count >= 10_000 else self.weight_count
         scales = f" in {len(self.factors)} scales" if len(self.factors) > 1 else ""
-        owner = "trained by us, not the authors" if self.shipped else "from your file"
+        owner = (
+            "trained by us, not the authors"
+            if self.shipped
+            else "yours"
+            if self.family is Family.CALLABLE
+            else "from your file"
+        )
         return f"{count} weights{scales} ({self.weights_hash}), {owner}"
 
     def resampling(self, scale: float) -> str:

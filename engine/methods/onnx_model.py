@@ -6,39 +6,34 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.errors import CrispZoomError
-from engine.images import Pixels
+from engine.methods.external_model import Colours, blank_image, factor_between, first_line
 
 _USUAL_SIDE = 128
 _ODD_SIZE = 43, 37
 
 
 class OnnxModel:
-    """`size` is the only width and height that the model is given, or None if it takes any."""
+    """An `ExternalModel` that ONNX Runtime runs on the CPU."""
 
     def __init__(self, session: Any, weight_count: int) -> None:
         self._session, self.weight_count = session, weight_count
         [self._input] = session.get_inputs()
         height, width = (side if isinstance(side, int) else _USUAL_SIDE for side in self._input.shape[2:])
         self.size: tuple[int, int] | None = width, height
-        shape = self._shape_from(width, height)
-        self.factor = shape[-1] // width
-        if self.factor < 2 or shape != (1, 3, height * self.factor, width * self.factor):
-            raise ValueError(f"it turns {width}x{height} into {shape}, not RGB a whole number of times larger")
+        self.factor = self._factor_at(width, height)
         # Many models declare any size, but work only on multiples of their windows.
         with suppress(Exception):
-            if self._shape_from(*_ODD_SIZE) == (1, 3, _ODD_SIZE[1] * self.factor, _ODD_SIZE[0] * self.factor):
+            if self._factor_at(*_ODD_SIZE) == self.factor:
                 self.size = None
 
-    def run(self, images: Pixels) -> NDArray[np.floating[Any]]:
-        """Enlarge 1 x height x width x 3 pixels. The result is as the model gives it."""
+    def run(self, image: Colours) -> Colours:
         dtype = np.float16 if self._input.type == "tensor(float16)" else np.float32
-        return self._session.run(None, {self._input.name: (images.transpose(0, 3, 1, 2) / 255).astype(dtype)})[0]
+        return self._session.run(None, {self._input.name: image.astype(dtype, copy=False)})[0]
 
-    def _shape_from(self, width: int, height: int) -> tuple[int, ...]:
-        return self.run(np.zeros((1, height, width, 3), np.uint8)).shape
+    def _factor_at(self, width: int, height: int) -> int:
+        return factor_between(image := blank_image(width, height), self.run(image))
 
 
 def read_onnx_model(path: Path) -> OnnxModel:
@@ -57,4 +52,4 @@ def read_onnx_model(path: Path) -> OnnxModel:
         tensors = onnx.load(path, load_external_data=False).graph.initializer
         return OnnxModel(session, sum(math.prod(tensor.dims) for tensor in tensors))
     except Exception as error:  # The runtime's exceptions share no narrower base.
-        raise CrispZoomError(f"{path}: not an ONNX upscaler of one RGB image ({str(error).splitlines()[0]})") from error
+        raise CrispZoomError(f"{path}: not an ONNX upscaler of one RGB image ({first_line(error)})") from error

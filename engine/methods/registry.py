@@ -1,10 +1,12 @@
-"""Finds a method by its name or its file."""
+"""Loads a method from its name, its file or a Python callable."""
 
 import functools
 import hashlib
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from engine import disk_cache
 from engine.bundled import WEIGHTS
@@ -42,6 +44,12 @@ BUILT_IN = {
 DEFAULT = "itsrn"
 COMPARED = ("bicubic", "lnfsr", "itsrn")
 
+_PICKLE_SUFFIXES = (".pth", ".pt", ".ckpt")
+MODEL_SUFFIXES = (".safetensors", ".onnx", *_PICKLE_SUFFIXES)
+
+MethodLike = str | os.PathLike[str] | Callable[[Any], Any] | Method
+"""A built-in name, a file, or a torch module or function from 1 x 3 x height x width in [0, 1] to the same, larger."""
+
 
 def title_of(name: str) -> str:
     return BUILT_IN[name].title if name in BUILT_IN else Path(name).name
@@ -61,13 +69,22 @@ def is_result_image(name: str) -> bool:
 
 
 def check_method(name: str) -> None:
-    if name not in BUILT_IN and not Path(name).is_file():
-        raise CrispZoomError(f"{name}: neither a file nor one of {', '.join(BUILT_IN)}")
+    if name in BUILT_IN or os.path.isfile(name):  # noqa: PTH113 (`Path` would raise if the name is too long)
+        return
+    if os.path.isdir(name):  # noqa: PTH112
+        raise CrispZoomError(f"{name}: a folder of results can be compared and scored, but cannot enlarge an image")
+    raise CrispZoomError(f"{name}: neither a file nor one of {', '.join(BUILT_IN)}")
 
 
-def load_method(name: str) -> Method:
-    """A method loads once in a process, and again when its file has changed."""
-    check_method(name)
+def load_method(method: MethodLike) -> Method:
+    """A method loads once in a process, and again when its file has changed. A callable is looked at every time."""
+    if isinstance(method, Method):
+        return method
+    if callable(method):
+        return _from_callable(method)
+    if not isinstance(method, str | os.PathLike):
+        raise CrispZoomError(f"a method must be a name, a path, a module or a function, not a {type(method).__name__}")
+    check_method(name := os.fspath(method))
     if name in BUILT_IN:
         return _load_built_in(BUILT_IN[name].alias_of or name)
     status = Path(name).stat()
@@ -98,7 +115,40 @@ def _load_file(name: str, _version: tuple[int, ...]) -> Method:
     if path.suffix.lower() == ".onnx":
         model, digest = read_onnx_model(path), _digest([path])
         return Method(digest, name, Family.ONNX, lambda: model, digest[:12], model.weight_count, (model.factor,))
+    if path.suffix.lower() in _PICKLE_SUFFIXES or _is_foreign_safetensors(path):
+        return _from_spandrel(name, path)
     return _from_checkpoints(name, [path])
+
+
+def _is_foreign_safetensors(path: Path) -> bool:
+    import safetensors
+
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            return path.suffix.lower() == ".safetensors" and "crispzoom" not in (file.metadata() or {})
+    except (safetensors.SafetensorError, OSError):
+        return False  # Loading it as a checkpoint will say what is wrong.
+
+
+def _from_spandrel(name: str, path: Path) -> Method:
+    from engine.methods.spandrel_model import read_spandrel_model
+    from engine.models.weights import count_weights, hash_weights
+
+    model = read_spandrel_model(path)
+    facts = hash_weights(model.module), count_weights(model.module), (model.factor,)
+    return Method(_digest([path]), name, Family.SPANDREL, lambda: model, *facts)
+
+
+def _from_callable(function: Callable[[Any], Any]) -> Method:
+    """The digest holds the callable's identity, which stays its own for as long as any cache keeps the method."""
+    from engine.methods.torch_model import TorchModel
+    from engine.models.weights import count_weights, hash_weights
+
+    model = TorchModel(function, getattr(function, "__name__", type(function).__name__))
+    count = count_weights(model.module)
+    weights_hash = hash_weights(model.module) if count else None
+    digest = f"callable {id(function)} x{model.factor} {weights_hash}"
+    return Method(digest, model.name, Family.CALLABLE, lambda: model, weights_hash, count, (model.factor,))
 
 
 def _from_checkpoints(name: str, paths: Sequence[Path]) -> Method:

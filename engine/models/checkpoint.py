@@ -4,7 +4,6 @@ The header's `crispzoom` entry is JSON with the format version, the architecture
 provenance. Tensors named `model.*` are the weights; `optimiser.*`, if present, let training go on unbroken.
 """
 
-import hashlib
 import json
 import re
 from dataclasses import asdict, dataclass, field
@@ -21,6 +20,7 @@ from engine.files import atomic_write
 from engine.models.itsrn import Itsrn, ItsrnConfig
 from engine.models.lnfsr import Lnfsr, LnfsrConfig
 from engine.models.validation import ConfigError
+from engine.models.weights import count_weights, hash_weights
 
 FORMAT_VERSION = 1
 _LARGEST_SETTING = 2048
@@ -63,15 +63,11 @@ class Checkpoint:
 
     @property
     def weight_count(self) -> int:
-        return sum(weights.numel() for weights in self.network.parameters())
+        return count_weights(self.network)
 
     @property
     def digest(self) -> str:
-        """Names the weights alone, whatever else the file holds."""
-        digest = hashlib.sha256()
-        for _, weights in sorted(self.network.state_dict().items()):
-            digest.update(weights.float().cpu().contiguous().numpy().tobytes())
-        return digest.hexdigest()[:12]
+        return hash_weights(self.network)
 
     def save(self, path: Path, compact: bool = False) -> None:
         """A `compact` file, the form that ships, has fp16 weights and no optimiser state."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 import time
 from collections.abc import Generator
 from contextlib import closing
@@ -32,19 +31,19 @@ _LARGEST_KEPT_FRAME = 40_000_000
 class Zoom:
     """Renders only what is in view, and keeps what the next view can use. It belongs to one thread.
 
-    `pixels` is uint8, height x width x 3 or 4, and is copied. `method` is a name from `engine.methods.BUILT_IN` or the
-    path of a checkpoint. `precise` keeps the network in fp32, for results that agree between machines.
+    `pixels` is uint8, height x width x 3 or 4, and is copied. `method` is a built-in name, a model's file, or a torch
+    module or function. `precise` keeps the network in fp32, for results that agree between machines.
     """
 
     def __init__(
         self,
         pixels: Pixels,
-        method: str | os.PathLike[str] = methods.DEFAULT,
+        method: methods.MethodLike = methods.DEFAULT,
         device: str = "auto",
         precise: bool = False,
     ) -> None:
         _check_pixels(pixels)
-        self.method = methods.load_method(os.fspath(method))
+        self.method = methods.load_method(method)
         self._choice = choice_for(self.method, str(device), precise)
         self._placement = self._choice.placement
         self.work = Work()
@@ -52,7 +51,7 @@ class Zoom:
         self._start(np.array(pixels, order="C"))
 
     @classmethod
-    def sharing(cls, pixels: Pixels, method: str, device: str = "auto", precise: bool = False) -> Zoom:
+    def sharing(cls, pixels: Pixels, method: methods.MethodLike, device: str = "auto", precise: bool = False) -> Zoom:
         """Without the copy, for pixels that nobody will write to. `update` will not write to them either."""
         zoom = cls(pixels[:1, :1], method, device, precise)
         zoom._start(np.ascontiguousarray(pixels), shared=True)

@@ -130,7 +130,7 @@ def test_an_onnx_upscaler_is_a_method(cli, pair, tmp_path, size):
     )
     assert rows[0]["psnr"] == rows[1]["psnr"]
     model.write_text("nonsense")
-    assert "not an ONNX model" in cli("compare", pair[0], "--reference", pair[1], "--method", model)[2]
+    assert "not an ONNX upscaler" in cli("compare", pair[0], "--reference", pair[1], "--method", model)[2]
 
 
 def test_compare_writes_a_figure_with_the_box(cli, pair, tmp_path):

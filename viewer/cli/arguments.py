@@ -15,7 +15,7 @@ from engine.viewport import MAX_ZOOM, check_scale
 from viewer.cli.terminal import tell
 
 AddCommand = Callable[..., "Parser"]
-METHOD_HELP = f"{', '.join(methods.BUILT_IN)}, or a checkpoint, ONNX or result image file"
+METHOD_HELP = f"{', '.join(methods.BUILT_IN)}, or a file: a checkpoint, .pth, ONNX model or result image"
 
 
 class Parser(argparse.ArgumentParser):

@@ -10,7 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 from torch.nn import functional as F
 
 from engine import Zoom
-from engine.backends import onnx_backend
+from engine.backends import external
 from engine.backends.tile_cache import Tiling
 from tests import pictures
 from tests.pictures import levels_apart
@@ -40,8 +40,8 @@ def run_directly(pixels):
 @pytest.mark.parametrize("way", ["whole", "too large", "of one size"])
 def test_a_model_sees_the_images_own_border(tmp_path, monkeypatch, way):
     if way == "too large":
-        monkeypatch.setattr(onnx_backend, "_LARGEST_WHOLE_RESULT", 0)
-        monkeypatch.setattr(onnx_backend, "_LARGE_TILING", Tiling(48, 4, inside_image=True))
+        monkeypatch.setattr(external, "_LARGEST_WHOLE_RESULT", 0)
+        monkeypatch.setattr(external, "_LARGE_TILING", Tiling(48, 4, inside_image=True))
     model = zero_padding_model(tmp_path / "model.onnx", (40, 40) if way == "of one size" else ("h", "w"))
     zoom = Zoom(pixels := pictures.noise(151, 67), model)
     assert levels_apart(zoom.render(0, 0, 2, 302, 134), run_directly(pixels)) <= 1
