@@ -10,7 +10,8 @@ from PySide6.QtSvg import QSvgRenderer
 
 from engine.bundled import ASSETS
 from viewer import app, cli
-from viewer.window import Window
+from viewer.tools.wipe import WipeTool
+from viewer.window.window import Window
 
 DOCS = Path(__file__).parent
 SAMPLES = {1: ASSETS / "sample.png", 4: ASSETS / "sample-x4.png"}
@@ -30,12 +31,13 @@ async def photograph(window: Window) -> bool:
     window.resize(1280, 800)
     window.show()
     window.opener.open_sample()
-    window.state.choose(wipe=True, wipe_share=0.47)
+    window.tools[WipeTool].active = True
+    window.tools[WipeTool].position = 0.47
     await asyncio.sleep(0.5)
     window.state.navigator.set_zoom(4, glide=False)
     window.state.navigator.centre_on((114, 125))
     await asyncio.sleep(0.5)
-    while not all(tally.whole and tally.shown for tally in window.panel.scores.tallies.values()):
+    while not all(scores.whole and scores.shown for scores in window.panel.scores.by_method.values()):
         await asyncio.sleep(0.5)
     window.grab().save(str(DOCS / "window.png"))
     return False

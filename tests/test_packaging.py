@@ -21,9 +21,8 @@ def test_a_wheel_holds_everything_and_runs_outside_the_checkout(tmp_path):
     assert {path.name for path in site.iterdir() if path.suffix != ".dist-info"} == {"engine", "viewer"}
     assert files(site, "engine", "viewer") >= files(source, "engine", "viewer")
     assert files(site, "engine/weights", "viewer/assets") == files(source, "weights", "assets")
-    script = (
-        "import engine.bundled as b, viewer.source as s, engine; engine.Zoom(s.sample()[0].pixels); print(b.WEIGHTS)"
-    )
+    script = "import engine.bundled as b, viewer.files.reading as r, engine\n"
+    script += "engine.Zoom(r.sample()[0].pixels); print(b.WEIGHTS)"
     found = subprocess.check_output(
         [sys.executable, "-c", script], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}
     )

@@ -18,11 +18,11 @@ from engine.warm_up import warm_up
 from viewer.cli.terminal import tell
 from viewer.engine_link import Priority
 from viewer.settings import Settings
-from viewer.state import State
-from viewer.window import Window
+from viewer.state.state import State
+from viewer.window.window import Window
 
 Opening = Callable[[Window], Awaitable[bool]]
-"""Fills the window and shows it, or returns False if the user thought better of it."""
+"""An opening fills the window and shows it, or returns False if the user thought better of it."""
 
 
 class Application(QApplication):
@@ -57,14 +57,14 @@ def settings_path() -> Path:
 
 
 def run(opening: Opening, method: str, device: str) -> None:
-    """Returns when the window is closed. What `opening` raises is raised here."""
+    """Run the viewer until its window is closed. What `opening` raises is raised here."""
     sys.setswitchinterval(0.001)  # While the engine thread imports torch, the GUI waits this long for each turn.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     app = _application()
     with qasync.QEventLoop(app) as loop:
         asyncio.set_event_loop(loop)
         state = State(device)
-        state.choose(method=method)
+        state.method = method
         window = Window(state, Settings(settings_path()))
         window.closed.connect(loop.stop)
         app.file_requested.connect(window.opener.open_file)
@@ -89,7 +89,7 @@ def show_message(text: str) -> None:
 
 
 def _application() -> Application:
-    """If Qt cannot reach a display it prints a dozen lines and aborts. This makes that one line and an exit status."""
+    """Start Qt. Without a display it would print a dozen lines and abort; this makes that one line and a status."""
     said: list[str] = []
 
     def listen(kind: QtMsgType, _context: object, message: str) -> None:
@@ -113,4 +113,4 @@ async def _start(window: Window, opening: Opening) -> bool:
 
 async def _warm_up(window: Window) -> None:
     await asyncio.sleep(0.1)  # The first picture goes first.
-    await window.engine.run(Priority.LOADING, warm_up(window.state.choices.method, window.state.device))
+    await window.engine.run(Priority.LOADING, warm_up(window.state.method, window.state.device))

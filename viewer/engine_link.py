@@ -18,7 +18,7 @@ Reply = TypeVar("Reply")
 
 
 class Priority(IntEnum):
-    """A method that takes seconds goes after those that take milliseconds, and waits while the main view is moving."""
+    """The order of the engine's work. A slow method goes after quick ones, and waits while the main view moves."""
 
     MAIN_VIEW = 0
     LOADING = auto()
@@ -35,7 +35,7 @@ class Priority(IntEnum):
 
 
 class EngineLink(QObject):
-    """Generators given to it run on the engine thread; callbacks come back on the GUI thread."""
+    """Runs generators on the engine thread, and calls back on the GUI thread. Only the GUI thread may use it."""
 
     _called_back = Signal(object)
 
@@ -46,23 +46,23 @@ class EngineLink(QObject):
 
     def submit(
         self,
-        lane: Hashable,
+        key: Hashable,
         priority: Priority,
         steps: Generator[Reply | None, None, Any],
         on_reply: Callable[[Reply], object],
         on_error: Callable[[Exception], object],
     ) -> None:
-        """Replaces the lane's job. Replies that the old one has already sent still arrive."""
+        """Start a job in place of the one that has the same key. Replies that the old one has sent still arrive."""
         callbacks = self._on_gui_thread(on_reply), self._on_gui_thread(on_error)
-        self._thread.submit(lane, Job(steps, *callbacks, priority, patient=priority.name.startswith("SLOW")))
+        self._thread.submit(key, Job(steps, *callbacks, priority, waits_for_pause=priority.name.startswith("SLOW")))
 
-    def cancel(self, lane: Hashable) -> None:
-        self._thread.cancel(lane)
+    def cancel(self, key: Hashable) -> None:
+        self._thread.cancel(key)
 
     async def run(
         self, priority: Priority, steps: Steps[Reply], on_progress: Callable[[float], object] | None = None
     ) -> Reply:
-        """The result of `steps`. Cancelling the task cancels them."""
+        """Run `steps` on the engine thread and return their result. Cancelling the task cancels them."""
         future: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
         percent = -1
 
@@ -87,7 +87,7 @@ class EngineLink(QObject):
             self.cancel(future)
 
     def close(self) -> None:
-        """Waits for the step that is running."""
+        """End the engine thread, after waiting for the step that is running."""
         self._open = False
         self._thread.close()
 

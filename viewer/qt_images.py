@@ -1,4 +1,4 @@
-"""Between the engine's arrays and rectangles and Qt's."""
+"""Converts between the engine's arrays and rectangles and Qt's."""
 
 import numpy as np
 from PySide6.QtCore import QRect, QRectF
@@ -12,7 +12,7 @@ _Format = QImage.Format
 
 
 def borrowed_image(pixels: Pixels, rect: Rect | None = None, row_step: int = 1) -> QImage:
-    """Part of a contiguous array, without a copy. The array must outlive the result."""
+    """Wrap part of a contiguous array as an image, without a copy. The array must outlive the result."""
     rect, channels = rect or Rect.of_array(pixels.shape), pixels.shape[2]
     line = pixels.shape[1] * channels
     start = pixels.reshape(-1)[rect.top * line + rect.left * channels :]
@@ -21,13 +21,13 @@ def borrowed_image(pixels: Pixels, rect: Rect | None = None, row_step: int = 1) 
 
 
 def paintable_image(pixels: Pixels, rect: Rect | None = None) -> QImage:
-    """A copy, in the format that Qt paints fastest."""
+    """Copy the pixels into the format that Qt paints fastest."""
     form = _Format.Format_RGB32 if pixels.shape[2] == 3 else _Format.Format_ARGB32_Premultiplied
     return borrowed_image(pixels, rect).convertToFormat(form)
 
 
 def pixels_of(image: QImage) -> Pixels:
-    """A copy in sRGB, with alpha only if some pixel is not opaque."""
+    """Copy the image's pixels as sRGB, with alpha only if some pixel is not opaque."""
     if image.colorSpace().isValid():
         image = image.convertedToColorSpace(QColorSpace(QColorSpace.NamedColorSpace.SRgb))
     image = image.convertToFormat(_Format.Format_RGBA8888)

@@ -33,5 +33,10 @@ class Settings:
         names = self._store.value("recent", [], list)
         return [Path(name) for name in names if isinstance(name, str) and name] if isinstance(names, list) else []
 
+    @property
+    def recent_folder(self) -> Path:
+        """File dialogs start in this folder."""
+        return next((path.parent for path in self.recent if path.parent.is_dir()), Path.cwd())
+
     def add_recent(self, path: Path) -> None:
         self.put(recent=list(map(str, dict.fromkeys([path, *self.recent])))[:_RECENT_KEPT])

@@ -5,16 +5,11 @@ import logging
 from collections.abc import Callable, Coroutine, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
-
 from engine.errors import CrispZoomError
-from engine.saving import OUTPUT_SUFFIXES
 
 Result = TypeVar("Result")
-_SAVE_FILTERS = {"PNG (*.png)": ".png", "JPEG (*.jpg *.jpeg)": ".jpg", "WebP (*.webp)": ".webp", "TIFF (*.tif)": ".tif"}
 
 
 class Tasks:
@@ -23,27 +18,27 @@ class Tasks:
         self._running: dict[Hashable, asyncio.Task[object]] = {}
         self._threads = ThreadPoolExecutor(3, "crispzoom-files")
 
-    def start(self, work: Coroutine[Any, Any, object], lane: Hashable = None) -> None:
-        """A task in a named lane cancels the one before it."""
-        lane = lane or object()
-        self.cancel(lane)
-        self._running[lane] = task = asyncio.get_event_loop().create_task(work)
-        task.add_done_callback(lambda _: self._finished(lane, task))
+    def start(self, work: Coroutine[Any, Any, object], key: Hashable = None) -> None:
+        """Start `work`, and report it if it fails. A task that has a key cancels the last one with that key."""
+        key = key or object()
+        self.cancel(key)
+        self._running[key] = task = asyncio.get_event_loop().create_task(work)
+        task.add_done_callback(lambda _: self._finished(key, task))
 
-    def cancel(self, lane: Hashable) -> None:
-        if task := self._running.get(lane):
+    def cancel(self, key: Hashable) -> None:
+        if task := self._running.get(key):
             task.cancel()
 
-    def is_running(self, lane: Hashable = None) -> bool:
-        """In that lane, or in any."""
-        return lane in self._running if lane else bool(self._running)
+    def is_running(self, key: Hashable = None) -> bool:
+        """Return whether the task with this key is running or, without a key, whether any is."""
+        return key in self._running if key else bool(self._running)
 
     async def in_thread(self, function: Callable[..., Result], *arguments: object) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
-        """For work that is not a task."""
+        """Report an exception in the block to the user, as that of a task would be."""
         try:
             yield
         except Exception as error:
@@ -65,51 +60,18 @@ class Tasks:
         await asyncio.gather(*tasks, return_exceptions=True)
         self._threads.shutdown(cancel_futures=True)
 
-    def _finished(self, lane: Hashable, task: asyncio.Task[object]) -> None:
-        if self._running.get(lane) is task:
-            del self._running[lane]
+    def _finished(self, key: Hashable, task: asyncio.Task[object]) -> None:
+        if self._running.get(key) is task:
+            del self._running[key]
         if not task.cancelled() and (error := task.exception()):
             self.report(error)
 
 
 def resolver(future: asyncio.Future[Result]) -> Callable[[Result], None]:
-    """A slot that gives `future` its result, unless it has one or was cancelled."""
+    """Make a slot that gives `future` its result, unless it has one or was cancelled."""
 
     def resolve(result: Result) -> None:
         if not future.done():
             future.set_result(result)
 
     return resolve
-
-
-async def answer(dialog: QDialog) -> int:
-    """Show a dialog and wait for its result code. It is deleted once the caller next waits."""
-    closed: asyncio.Future[int] = asyncio.get_running_loop().create_future()
-    dialog.finished.connect(resolver(closed))
-    dialog.open()
-    try:
-        return await closed
-    finally:
-        dialog.close()
-        dialog.deleteLater()
-        if parent := dialog.parentWidget():
-            parent.activateWindow()
-
-
-async def file_to_open(parent: QWidget, title: str, folder: Path, name_filter: str) -> Path | None:
-    dialog = QFileDialog(parent, title, str(folder), f"{name_filter};;All files (*)")
-    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-    return Path(dialog.selectedFiles()[0]) if await answer(dialog) else None
-
-
-async def file_to_save(parent: QWidget, title: str, folder: Path, name: str) -> Path | None:
-    """A name without an image's suffix gets the chosen type's. No file is replaced without the dialog asking."""
-    dialog = QFileDialog(parent, title, str(folder), ";;".join(_SAVE_FILTERS))
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.selectFile(name)
-    if not await answer(dialog):
-        return None
-    if (path := Path(dialog.selectedFiles()[0])).suffix.lower() in OUTPUT_SUFFIXES:
-        return path
-    path = path.with_name(path.name + _SAVE_FILTERS.get(dialog.selectedNameFilter(), ".png"))
-    return await file_to_save(parent, title, path.parent, path.name) if path.exists() else path

@@ -17,28 +17,28 @@ from engine.images import Pixels, frozen
 _RESTING_RATE = 25
 _REST_AFTER_SECONDS = 1.0
 LAG_SECONDS = 0.3
-"""How far the screen and the toolkit may disagree about where a window is."""
+"""The screen and the toolkit may disagree for this long about where a window is."""
 
 
 @dataclass(frozen=True)
-class Aim:
-    """Rectangles are in the monitor's own pixels."""
+class Target:
+    """What the grabber should grab, and how often. Its rectangles are in the monitor's own pixels."""
 
     monitor: Monitor
     region: Rect
     covered: tuple[Rect, ...] = ()
-    """By our own windows. Showing those would make a hall of mirrors."""
+    """Our own windows cover these parts. Showing them would make a hall of mirrors."""
     rate: float = 60
-    """The most grabs a second."""
+    """At most this many grabs are made in a second."""
 
     def covering(self, region: Rect) -> tuple[Rect, ...]:
-        """The covered parts of a region, from its corner."""
+        """Return the covered parts of a region, measured from its corner."""
         return tuple(part.within(region) for rect in self.covered if not (part := rect & region).is_empty)
 
 
 class Frame(NamedTuple):
     pixels: Pixels
-    aim: Aim
+    target: Target
     grabbed_at: float
 
 
@@ -52,13 +52,13 @@ class LiveGrabber:
     def __init__(
         self,
         open_screen: Callable[[], Screen],
-        aim: Aim,
+        target: Target,
         seen: Mapping[Monitor, Pixels],
         on_frame: Callable[[], object],
         on_error: Callable[[Exception], object],
     ) -> None:
-        self.aim = aim
-        """Any thread may replace it."""
+        self.target = target
+        """Any thread may replace the target."""
         self._open_screen, self._on_frame, self._on_error = open_screen, on_frame, on_error
         self._seen = {monitor: pixels.copy() for monitor, pixels in seen.items()}
         self._latest: Frame | None = None
@@ -85,30 +85,30 @@ class LiveGrabber:
     def _grab_until_stopped(self, screen: Screen) -> None:
         last: Frame | None = None
         unremembered: Frame | None = None
-        last_raw, due = (self.aim, b""), time.monotonic()
+        last_raw, due = (self.target, b""), time.monotonic()
         while not self._stopping.wait(due - time.monotonic()):
-            aim, now = self.aim, time.monotonic()
+            target, now = self.target, time.monotonic()
             if unremembered and now - unremembered.grabbed_at >= LAG_SECONDS:
-                self._remember(unremembered, aim)
+                self._remember(unremembered, target)
                 unremembered = None if unremembered is last else last
-            grabbed = screen.grab(aim.monitor, aim.region)
-            if (raw := (aim, grabbed.tobytes())) != last_raw:
-                last_raw, pixels = raw, rgb_of(grabbed, aim.monitor.profile)
-                frame = Frame(self._without_our_windows(pixels, aim), aim, now)
+            grabbed = screen.grab(target.monitor, target.region)
+            if (raw := (target, grabbed.tobytes())) != last_raw:
+                last_raw, pixels = raw, rgb_of(grabbed, target.monitor.profile)
+                frame = Frame(self._without_our_windows(pixels, target), target, now)
                 if not (last and _same_picture(frame, last)):
                     self._offer(last := frame)
                     unremembered = unremembered or frame
             resting = last and now - last.grabbed_at > _REST_AFTER_SECONDS
-            due = max(due + 1 / (min(aim.rate, _RESTING_RATE) if resting else aim.rate), now)
+            due = max(due + 1 / (min(target.rate, _RESTING_RATE) if resting else target.rate), now)
 
-    def _without_our_windows(self, pixels: Pixels, aim: Aim) -> Pixels:
-        for part in aim.covering(aim.region):
-            pixels[part.slices] = self._seen[aim.monitor][aim.region.slices][part.slices]
+    def _without_our_windows(self, pixels: Pixels, target: Target) -> Pixels:
+        for part in target.covering(target.region):
+            pixels[part.slices] = self._seen[target.monitor][target.region.slices][part.slices]
         return frozen(pixels)
 
-    def _remember(self, frame: Frame, since: Aim) -> None:
-        """Only after a while: a window of ours that was on its way in is in the frame, but is known of only since."""
-        monitor, region = frame.aim.monitor, frame.aim.region
+    def _remember(self, frame: Frame, since: Target) -> None:
+        """Note what a frame shows, a while later: a window of ours that was on its way in is known of only since."""
+        monitor, region = frame.target.monitor, frame.target.region
         seen, pixels = self._seen[monitor][region.slices], frame.pixels.copy()
         for part in since.covering(region) if since.monitor == monitor else ():
             pixels[part.slices] = seen[part.slices]
@@ -122,5 +122,7 @@ class LiveGrabber:
 
 
 def _same_picture(first: Frame, second: Frame) -> bool:
-    places = [(aim.monitor, aim.region, aim.covering(aim.region)) for aim in (first.aim, second.aim)]
+    places = [
+        (target.monitor, target.region, target.covering(target.region)) for target in (first.target, second.target)
+    ]
     return places[0] == places[1] and np.array_equal(first.pixels, second.pixels)

@@ -14,20 +14,20 @@ _PAUSE_SECONDS = 0.15
 
 @dataclass(frozen=True, eq=False)
 class Job(Generic[Reply]):
-    """Everything here runs on the engine thread. Each `yield` of `steps` is a chance to be overtaken or cancelled."""
+    """Work for the engine thread, where all of it runs. Each `yield` is a chance to be overtaken or cancelled."""
 
     steps: Generator[Reply | None, None, Any]
     on_reply: Callable[[Reply], object]
-    """Gets what `steps` yields, unless that is None."""
+    """This is called with each value that `steps` yields, other than None."""
     on_error: Callable[[Exception], object]
     priority: int = 0
-    """Lower goes first; among equals, the earlier request."""
-    patient: bool = False
-    """Its steps are long, so it waits for a pause in the jobs of priority 0, which would otherwise wait for it."""
+    """A lower priority goes first, and among equals the earlier request does."""
+    waits_for_pause: bool = False
+    """A job with long steps waits for a pause in the jobs of priority 0, which would otherwise wait for it."""
 
 
 class EngineThread:
-    """Its methods may be called from any thread, and only `close` waits."""
+    """Steps the most urgent job. Its methods may be called from any thread, and only `close` waits."""
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
@@ -38,27 +38,27 @@ class EngineThread:
         self._thread = threading.Thread(target=self._work, name="crispzoom-engine")
         self._thread.start()
 
-    def submit(self, lane: Hashable, job: Job[Any]) -> None:
-        """A lane holds one job: this one replaces whatever is in it."""
+    def submit(self, key: Hashable, job: Job[Any]) -> None:
+        """Start `job`, and cancel the one that was submitted with the same key."""
         with self._changed:
-            self.cancel(lane)
+            self.cancel(key)
             if not self._closing:
-                self._jobs[lane] = job
+                self._jobs[key] = job
             if job.priority == 0:
                 self._pause_starts = time.monotonic() + _PAUSE_SECONDS
 
-    def cancel(self, lane: Hashable) -> None:
-        """A step that is running still finishes, and may reply."""
+    def cancel(self, key: Hashable) -> None:
+        """Cancel the job with this key. A step that is running still finishes, and may reply."""
         with self._changed:
-            if lane in self._jobs:
-                self._cancelled.append(self._jobs.pop(lane))
+            if key in self._jobs:
+                self._cancelled.append(self._jobs.pop(key))
             self._changed.notify()
 
     def close(self) -> None:
         with self._changed:
             self._closing = True
-            for lane in list(self._jobs):
-                self.cancel(lane)
+            for key in list(self._jobs):
+                self.cancel(key)
             self._changed.notify()
         self._thread.join()
 
@@ -67,12 +67,12 @@ class EngineThread:
             pass
 
     def _take_turn(self) -> bool:
-        """A function of its own, so that a finished job and the pixels that it holds are let go at once."""
+        """Run one step. This is a function of its own, so that a finished job's pixels are let go at once."""
         with self._changed:
             self._changed.wait_for(lambda: self._jobs or self._cancelled or self._closing)
             cancelled, self._cancelled = self._cancelled, []
             hurried = self._pause_starts - time.monotonic()
-            ready = [(lane, job) for lane, job in self._jobs.items() if hurried <= 0 or not job.patient]
+            ready = [(key, job) for key, job in self._jobs.items() if hurried <= 0 or not job.waits_for_pause]
             urgent = min(ready, key=lambda item: item[1].priority, default=None)
             if not (urgent or cancelled or self._closing):
                 self._changed.wait(hurried)

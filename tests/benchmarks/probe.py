@@ -39,14 +39,15 @@ def probed(x, scratch, *words, **variables):
 def main(log, words):
     from viewer import cli
     from viewer.canvas.canvas import Canvas
-    from viewer.canvas.gestures import Gestures
+    from viewer.tools.toolbox import Toolbox
 
-    paint, handle, unanswered = Canvas.paintEvent, Gestures.eventFilter, []
+    paint, handle, unanswered = Canvas.paintEvent, Toolbox.eventFilter, []
 
-    def noted_input(gestures, watched, event):
-        arrived, goal = time.monotonic(), gestures._navigator.goal
-        handled = handle(gestures, watched, event)
-        if gestures._navigator.goal != goal:
+    def noted_input(toolbox, watched, event):
+        navigator = toolbox._canvas._state.navigator
+        arrived, goal = time.monotonic(), navigator.goal
+        handled = handle(toolbox, watched, event)
+        if navigator.goal != goal:
             unanswered.append(arrived)
         return handled
 
@@ -54,12 +55,13 @@ def main(log, words):
         start = time.monotonic()
         paint(canvas, event)
         state = canvas.window().state
+        grabbed = state.source.grabbed_at if state.is_live else 0.0
         record = {"start": start, "end": time.monotonic(), "input": min(unanswered, default=None)}
-        record |= {"final": canvas.is_final, "scale": state.navigator.view.scale, "grabbed": state.source.grabbed_at}
+        record |= {"final": canvas.is_final, "scale": state.navigator.view.scale, "grabbed": grabbed}
         print(json.dumps(record), file=log, flush=True)
         unanswered.clear()
 
-    Canvas.paintEvent, Gestures.eventFilter = noted_paint, noted_input
+    Canvas.paintEvent, Toolbox.eventFilter = noted_paint, noted_input
     return cli.main(words)
 
 

@@ -15,8 +15,8 @@ import qasync  # isort: skip
 
 from tests.xserver import XServer
 from viewer.settings import Settings
-from viewer.state import State
-from viewer.window import Window
+from viewer.state.state import State
+from viewer.window.window import Window
 
 collect_ignore = [] if sys.platform == "linux" else ["test_portals.py", "test_wayland.py"]
 

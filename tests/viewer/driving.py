@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 from engine import Zoom
 from viewer.engine_link import Priority
 from viewer.qt_images import pixels_of
-from viewer.source import Source
+from viewer.state.source import Still
 
 LEFT, NO_BUTTON, NO_KEYS = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
 
@@ -32,7 +32,7 @@ async def settled(window):
 
 
 async def show(window, pixels, reference=None):
-    window.opener.show(Source(pixels, "test"), reference)
+    window.opener.show(Still(pixels, "test"), reference)
     await until(window.isActiveWindow)
     await settled(window)
 

@@ -17,7 +17,7 @@ from tests.other_window import tell
 from tests.pictures import levels_apart
 from tests.viewer.driving import drag, fresh, on_screen, settled, show, until
 from viewer.capture.outline import Outline
-from viewer.capture.picker import Overlay
+from viewer.capture.picker import Picker
 from viewer.capture.placement import placed
 
 OTHER = Rect.of_size(300, 200, 40, 30)
@@ -48,13 +48,13 @@ async def showing(window, pixels):
 
 async def test_a_region_is_picked_and_nudged(window, other):
     window.commands["capture"].trigger()
-    overlay = await top_level(Overlay)
+    picker = await top_level(Picker)
     assert not window.isVisible()
-    QTest.mousePress(overlay, Qt.MouseButton.LeftButton, pos=QPoint(50, 40))
-    QTest.mouseMove(overlay, QPoint(150, 90))
-    QTest.keyClick(overlay, Qt.Key.Key_Right)
-    QTest.keyClick(overlay, Qt.Key.Key_Down, Qt.KeyboardModifier.ShiftModifier)
-    QTest.mouseRelease(overlay, Qt.MouseButton.LeftButton, pos=QPoint(150, 90))
+    QTest.mousePress(picker, Qt.MouseButton.LeftButton, pos=QPoint(50, 40))
+    QTest.mouseMove(picker, QPoint(150, 90))
+    QTest.keyClick(picker, Qt.Key.Key_Right)
+    QTest.keyClick(picker, Qt.Key.Key_Down, Qt.KeyboardModifier.ShiftModifier)
+    QTest.mouseRelease(picker, Qt.MouseButton.LeftButton, pos=QPoint(150, 90))
     await showing(window, PAGES[0][10:70, 10:111])
     await until(window.isVisible)
 
@@ -62,14 +62,14 @@ async def test_a_region_is_picked_and_nudged(window, other):
 async def test_on_macos_the_picker_covers_the_screen_without_going_full_screen(window, monkeypatch):
     monkeypatch.setattr("viewer.capture.picker.sys", SimpleNamespace(platform="darwin"))
     window.commands["capture"].trigger()
-    overlay = await top_level(Overlay)
-    assert (overlay.isFullScreen(), overlay.frameGeometry()) == (False, window.screen().geometry())
+    picker = await top_level(Picker)
+    assert (picker.isFullScreen(), picker.frameGeometry()) == (False, window.screen().geometry())
 
 
 async def test_escape_cancels_and_keeps_the_image(window, page):
     await show(window, page)
     window.commands["capture"].trigger()
-    QTest.keyClick(await top_level(Overlay), Qt.Key.Key_Escape)
+    QTest.keyClick(await top_level(Picker), Qt.Key.Key_Escape)
     await until(window.isVisible)
     assert window.state.source.pixels is page
 
@@ -83,7 +83,7 @@ async def test_a_whole_monitor_has_the_other_window_and_not_ours(window, other):
 
 
 async def test_live_follows_changes_freezes_and_resumes(window, other):
-    window.state.choose(overview=False)
+    window.state.overview = False
     await window.capturer.live(OTHER)
     await showing(window, PAGES[0])
     tell(other, 1)
@@ -93,7 +93,7 @@ async def test_live_follows_changes_freezes_and_resumes(window, other):
     window.commands["freeze"].trigger()
     tell(other, 2)
     await settled(window)
-    assert (window.capturer.session, window.state.source.plane, window.state.navigator.view) == (None, None, view)
+    assert (window.capturer.session, window.state.is_live, window.state.navigator.view) == (None, False, view)
     assert np.array_equal(window.state.source.pixels, PAGES[1])
     window.commands["freeze"].trigger()
     await showing(window, PAGES[2])
@@ -101,7 +101,7 @@ async def test_live_follows_changes_freezes_and_resumes(window, other):
 
 
 async def test_a_live_frame_equals_a_fresh_render_and_the_rest_stays_sharp_meanwhile(window, other):
-    window.state.choose(overview=False)
+    window.state.overview = False
     await window.capturer.live(Rect.of_size(200, 140, 44, 32))
     await settled(window)
     before, flickers = on_screen(window), []
@@ -114,7 +114,7 @@ async def test_a_live_frame_equals_a_fresh_render_and_the_rest_stays_sharp_meanw
 
 
 async def test_moving_the_region_is_a_pan_without_shimmer(window, other):
-    window.state.choose(overview=False)
+    window.state.overview = False
     await window.capturer.live(Rect.of_size(120, 90, 60, 50))
     window.state.navigator.set_zoom(4, glide=False)
     await settled(window)
@@ -175,7 +175,7 @@ def test_the_window_keeps_off_the_region_if_it_can(screens, avoided, expected):
 
 
 async def test_under_our_window_the_picture_is_dimmed_and_the_pixels_are_not(window, other):
-    window.state.choose(method="nearest", overview=False)
+    window.state.method, window.state.overview = "nearest", False
     await window.capturer.live(OTHER)
     window.move(190, 0)
     await until(lambda: window.state.source.covered == (Rect(150, 0, 300, 200),))

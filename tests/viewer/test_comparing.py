@@ -19,7 +19,7 @@ SMALL, LARGE = pictures.page(96, 64), pictures.page(96, 64, scale=2)
 
 
 async def with_reference(window):
-    window.state.choose(overview=False)
+    window.state.overview = False
     await show(window, SMALL, Reference.matching(SMALL.shape, LARGE, "large.png"))
     await until(lambda: window.panel.cells)
     await settled(window)
@@ -27,24 +27,26 @@ async def with_reference(window):
 
 async def scored(window):
     def done():
-        tallies = window.panel.scores.tallies
-        return tuple(tallies) == window.state.choices.columns and all(t.whole and t.shown for t in tallies.values())
+        by_method = window.panel.scores.by_method
+        return tuple(by_method) == window.state.columns and all(t.whole and t.shown for t in by_method.values())
 
     await until(done)
-    return window.panel.scores.tallies
+    return window.panel.scores.by_method
 
 
 async def test_the_panel_and_the_commands_give_the_same_numbers(window, cli, tmp_path):
     await with_reference(window)
-    tallies = await scored(window)
+    by_method = await scored(window)
     small, large = pictures.saved(tmp_path / "lr" / "ax2.png", SMALL), pictures.saved(tmp_path / "hr" / "a.png", LARGE)
     compared = json.loads(cli("compare", small, "--reference", large, "--json", "--device", "cpu")[1])
     evaluated = json.loads(
         cli("eval", large.parent, "--lr-dir", small.parent, "--scale", 2, "--json", "--device", "cpu")[1]
     )
     for rows in (compared, evaluated[:3]):
-        assert [(row["psnr"], row["ssim"]) for row in rows] == [(t.whole.psnr, t.whole.ssim) for t in tallies.values()]
-    best = max(tallies, key=lambda method: tallies[method].whole.psnr)
+        assert [(row["psnr"], row["ssim"]) for row in rows] == [
+            (t.whole.psnr, t.whole.ssim) for t in by_method.values()
+        ]
+    best = max(by_method, key=lambda method: by_method[method].whole.psnr)
     assert [method for method, cell in window.panel.cells.items() if "best" in cell.whole_score.text()] == [best]
     assert f"({compared[2]['gain']:+.2f})" in window.panel.cells["itsrn"].whole_score.text()
     assert "not the authors" in await until(window.panel.cells["lnfsr"].weights.text)
@@ -56,8 +58,8 @@ async def test_a_cell_shows_the_middle_of_the_main_view_and_a_click_makes_it_the
     view, cell = window.state.navigator.view, window.panel.cells["lnfsr"]
     QTest.mouseClick(cell.sample, Qt.MouseButton.LeftButton)
     await settled(window)
-    await until(lambda: cell.feed.final and cell.feed.request.view == cell.view())
-    assert (window.state.choices.method, window.state.navigator.view) == ("lnfsr", view)
+    await until(lambda: cell.renderer.final and cell.renderer.request.view == cell.view())
+    assert (window.state.method, window.state.navigator.view) == ("lnfsr", view)
     assert "x4, resampled to x6.3" in cell.timing.text()
     (left, top), shown = view.whole_pixel_shift(cell.view()), pixels_of(cell.sample.grab().toImage())[1:-1, 1:-1]
     main = pixels_of(window.canvas.grab().toImage())[top + 1 :, left + 1 :]
@@ -67,15 +69,15 @@ async def test_a_cell_shows_the_middle_of_the_main_view_and_a_click_makes_it_the
 async def test_without_a_reference_there_is_a_hint_and_when_hidden_there_is_no_work(window, monkeypatch):
     await show(window, SMALL)
     press(window, "P")
-    await until(lambda: window.panel.cells and all(cell.feed.final for cell in window.panel.cells.values()))
+    await until(lambda: window.panel.cells and all(cell.renderer.final for cell in window.panel.cells.values()))
     assert "Scores need a reference" in window.panel.note.text()
     assert not any(cell.whole_score.isVisible() for cell in window.panel.cells.values())
     press(window, "P")
-    lanes, submit = [], window.engine.submit
-    monkeypatch.setattr(window.engine, "submit", lambda lane, *rest: lanes.append(lane) or submit(lane, *rest))
+    keys, submit = [], window.engine.submit
+    monkeypatch.setattr(window.engine, "submit", lambda key, *rest: keys.append(key) or submit(key, *rest))
     press(window, "+")
     await settled(window)
-    assert set(lanes) == set(window.canvas.shown)
+    assert set(keys) == set(window.canvas.shown)
 
 
 async def test_the_wipe_is_dragged(window):
@@ -139,11 +141,11 @@ async def test_users_methods_become_columns_and_a_bad_one_does_not(window, tmp_p
         choose_file(await dialog(QFileDialog), pictures.saved(tmp_path / name, pixels))
         await settled(window)
     assert "cannot correspond" in window.banner.text()
-    assert [tally.whole.psnr for tally in (await scored(window)).values()][4:] == [np.inf]
+    assert [entry.whole.psnr for entry in (await scored(window)).values()][4:] == [np.inf]
     await window.comparer.add_method(result := pictures.saved(tmp_path / "result.png", 255 - LARGE))
-    await until(lambda: (whole := window.panel.scores.tallies[str(result)].whole) and whole.psnr < 10)
+    await until(lambda: (whole := window.panel.scores.by_method[str(result)].whole) and whole.psnr < 10)
     await show(window, LARGE)
-    assert window.state.choices.columns[3:] == (checkpoint,)
+    assert window.state.columns[3:] == (checkpoint,)
 
 
 @pytest.mark.parametrize("select", [False, True])

@@ -12,8 +12,10 @@ from engine.saving import write_image
 from tests import pictures
 from tests.pictures import levels_apart
 from tests.viewer.driving import choose_file, dialog, engine_stalled, fresh, press, settled, show, until
-from viewer.export_dialog import ExportDialog, Extent
+from viewer.files.export_dialog import ExportDialog, Extent
 from viewer.qt_images import paintable_image, pixels_of
+from viewer.tools.select import SelectTool
+from viewer.tools.wipe import WipeTool
 
 
 async def ask(window, extent, scale=2):
@@ -32,7 +34,7 @@ async def save(window, asked, path):
 
 async def test_the_view_is_copied_once_it_is_sharp_and_without_overlays(window, page):
     await show(window, page)
-    window.state.choose(pixel_grid=True)
+    window.state.pixel_grid = True
     window.state.navigator.set_zoom(12)
     press(window, "Ctrl+C")
     await until(lambda: "Copied" in window.banner.text() and not window.tasks.is_running())
@@ -49,7 +51,8 @@ async def copied(window):
 @pytest.mark.parametrize(("zoom", "scale"), [(0.5, 1), (3, 3), (12, 12)])
 async def test_a_selection_is_copied_whole_and_alone(window, page, zoom, scale):
     await show(window, page)
-    window.state.choose(pixel_grid=True, selection=Rect(10, 20, 90, 70))
+    window.state.pixel_grid = True
+    window.tools[SelectTool].selection = Rect(10, 20, 90, 70)
     window.state.navigator.set_zoom(zoom)
     expected = Zoom(page, device="cpu").render(10, 20, scale, 80 * scale, 50 * scale)
     assert levels_apart(await copied(window), expected) <= 2
@@ -57,10 +60,12 @@ async def test_a_selection_is_copied_whole_and_alone(window, page, zoom, scale):
 
 async def test_a_wipe_is_copied_only_within_the_selection(window, page):
     await show(window, page)
-    window.state.choose(wipe=True, wipe_share=0.0, method="nearest", selection=Rect(90, 60, 110, 80))
+    window.state.method = "nearest"
+    window.tools[WipeTool].active, window.tools[WipeTool].position = True, 0.0
+    window.tools[SelectTool].selection = Rect(90, 60, 110, 80)
     window.state.navigator.set_zoom(4)
     assert np.array_equal(await copied(window), page[60:80, 90:110].repeat(4, 0).repeat(4, 1))
-    window.state.choose(selection=Rect(0, 0, 5, 5))
+    window.tools[SelectTool].selection = Rect(0, 0, 5, 5)
     press(window, "Ctrl+C")
     await until(lambda: not window.tasks.is_running())
     assert "out of view" in window.banner.text()
@@ -68,7 +73,7 @@ async def test_a_wipe_is_copied_only_within_the_selection(window, page):
 
 async def test_a_selection_is_saved_at_any_scale(window, page, tmp_path):
     await show(window, page)
-    window.state.choose(selection=Rect(10, 20, 50, 40))
+    window.tools[SelectTool].selection = Rect(10, 20, 50, 40)
     asked, size = await ask(window, Extent.ENLARGED, 7.25)
     assert size == "290 × 145 pixels"
     await save(window, asked, tmp_path / "out")
@@ -83,7 +88,7 @@ async def test_source_pixels_keep_their_alpha(window, tmp_path):
 
 @pytest.mark.parametrize(("extent", "dpi"), [(Extent.VIEW, 300), (Extent.ENLARGED, 200), (Extent.SOURCE, 100)])
 async def test_the_resolution_scales_with_what_is_saved(window, page, tmp_path, extent, dpi):
-    window.state.choose(method="bicubic")
+    window.state.method = "bicubic"
     write_image(tmp_path / "in.png", page, dpi=(100, 100))
     window.opener.open_file(tmp_path / "in.png")
     await settled(window)

@@ -11,7 +11,7 @@ from engine.errors import CrispZoomError
 from tests.image_files import bmp_with_zero_alpha, encoded
 from tests.pictures import levels_apart, noise, saved
 from tests.viewer.driving import until
-from viewer.pasting import best_content, decode_content
+from viewer.files.pasting import best_content, decode_content
 
 PIXELS = noise(13, 7)
 PNG = encoded(Image.fromarray(PIXELS), "PNG")

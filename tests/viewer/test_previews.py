@@ -16,15 +16,15 @@ PAGE = pictures.page(200, 150)
 
 def watch(window):
     """Returns a list that gets the method of the newest picture, and whether that is final, at each change."""
-    seen, [feed] = [], window.canvas.shown
-    window.canvas.changed.connect(lambda: seen.append((feed.pictures[-1].method.name, window.canvas.is_final)))
+    seen, [renderer] = [], window.canvas.shown
+    window.canvas.changed.connect(lambda: seen.append((renderer.pictures[-1].method.name, window.canvas.is_final)))
     return seen
 
 
 @pytest.mark.parametrize(("keep_up_seconds", "methods"), [(0, {"itsrn-fast", "itsrn-best"}), (99, {"itsrn-best"})])
 async def test_a_zoom_step_is_previewed_only_if_it_is_slow(window, monkeypatch, keep_up_seconds, methods):
     monkeypatch.setattr(previews, "KEEP_UP_SECONDS", keep_up_seconds)
-    window.state.choose(overview=False)
+    window.state.overview = False
     await show(window, PAGE)
     seen = watch(window)
     window.state.navigator.set_zoom(5.3, glide=False)
@@ -35,15 +35,15 @@ async def test_a_zoom_step_is_previewed_only_if_it_is_slow(window, monkeypatch, 
 
 
 async def test_a_pan_keeps_the_best_picture_where_there_is_one(window, monkeypatch):
-    window.state.choose(overview=False)
+    window.state.overview = False
     await show(window, PAGE)
     window.state.navigator.set_zoom(6, glide=False)
     await settled(window)
     monkeypatch.setattr(previews, "KEEP_UP_SECONDS", 0)
     monkeypatch.setattr(previews, "_REST_SECONDS", 999)
     window.state.navigator.pan_by(100, 0)
-    [feed] = window.canvas.shown
-    await until(lambda: feed.pictures[-1].stage.name == "PREVIEW")
+    [renderer] = window.canvas.shown
+    await until(lambda: renderer.pictures[-1].stage.name == "PREVIEW")
     shown = on_screen(window)
     assert not window.canvas.is_final
     assert levels_apart(shown[:, :-101], fresh(window, "itsrn-best")[:, :-101]) <= 2
@@ -52,12 +52,12 @@ async def test_a_pan_keeps_the_best_picture_where_there_is_one(window, monkeypat
 
 @pytest.mark.parametrize("remove_first", [False, True])
 async def test_a_checkpoint_that_is_overwritten_and_added_again_shows_its_new_weights(window, tmp_path, remove_first):
-    window.state.choose(overview=False)
+    window.state.overview = False
     await show(window, PAGE[:40, :60])
     for seed in (1, 2):
         Checkpoint(random_network(FAST, seed)).save(path := tmp_path / "mine.safetensors")
         await window.comparer.add_method(path)
-        window.state.choose(method=str(path))
+        window.state.method = str(path)
         await settled(window)
         assert levels_apart(on_screen(window), fresh(window, str(path))) <= 2
         if remove_first:

@@ -14,9 +14,10 @@ from engine.viewport import Viewport
 from tests import pictures
 from tests.pictures import levels_apart
 from tests.viewer.driving import drag, fresh, settled, wheel
-from viewer.canvas.feed import Feed
+from viewer.canvas.renderer import Renderer
 from viewer.qt_images import pixels_of
-from viewer.source import Source
+from viewer.state.source import LiveFrame, Still
+from viewer.tools.wipe import WipeTool
 
 COMMANDS = """zoom-in zoom-out fit actual pan-left pan-down bicubic lnfsr itsrn itsrn itsrn-best raw truth wipe
 wipe-left errors panel pixel_grid overview next previous back select cancel cancel copy colour reference-clear
@@ -35,7 +36,7 @@ async def test_a_random_walk(window, tmp_path, pytestconfig):
     def export():
         source, view = state.source, Viewport.enlarging(state.source.rect, rng.uniform(0.5, 5))
         work = window.exporter.deliver(lambda: window.exporter.enlarged(source, view), tmp_path / "out" / "export.png")
-        window.tasks.start(work, lane=window.exporter)
+        window.tasks.start(work, key=window.exporter)
 
     def live():
         region = Rect.of_size(
@@ -50,8 +51,10 @@ async def test_a_random_walk(window, tmp_path, pytestconfig):
         lambda: drag(canvas, point(), point(), Qt.KeyboardModifier.ShiftModifier): 2,
         lambda: window.resize(rng.randint(500, 800), rng.randint(300, 500)): 4,
         lambda: window.opener.open_file(rng.choice(paths)): 5,
-        lambda: window.compare(window.comparer.load_reference(reference)): 3,
-        lambda: state.source.plane or window.compare(window.comparer.reduce(state.source, rng.choice([2, 2.5]), 80)): 2,
+        lambda: window.comparer.start(window.comparer.load_reference(reference)): 3,
+        lambda: (
+            state.is_live or window.comparer.start(window.comparer.reduce(state.source, rng.choice([2, 2.5]), 80))
+        ): 2,
         export: 2,
         live: 0.6,
     }
@@ -64,13 +67,16 @@ async def test_a_random_walk(window, tmp_path, pytestconfig):
         if step % 100 == 0:
             await settled(window)
             window.capturer.freeze()
-            state.choose(held=None, wipe=False, errors=False, method=rng.choice(["itsrn", "bicubic"]))
+            window.tools[WipeTool].active = False
+            state.held, state.errors, state.method = None, False, rng.choice(["itsrn", "bicubic"])
             await settled(window)
-            shown, expected = pixels_of(canvas.snapshot()), fresh(window, state.choices.method)
+            shown, expected = pixels_of(canvas.snapshot()), fresh(window, state.method)
             assert levels_apart(flatten(shown), flatten(expected)) <= 3, f"after {step} actions"
             del shown, expected
 
     gc.collect()
-    alive = {kind: sum(type(thing) is kind for thing in gc.get_objects()) for kind in (Zoom, Feed, Source)}
-    assert alive[Zoom] <= 12 and alive[Feed] <= 10 and alive[Source] <= 50, alive
+    alive = {
+        kind: sum(type(thing) is kind for thing in gc.get_objects()) for kind in (Zoom, Renderer, Still, LiveFrame)
+    }
+    assert alive[Zoom] <= 12 and alive[Renderer] <= 10 and alive[Still] + alive[LiveFrame] <= 50, alive
     assert len(QApplication.allWidgets()) < 150

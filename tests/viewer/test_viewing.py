@@ -31,13 +31,16 @@ from tests.viewer.driving import (
 from viewer.engine_link import Priority
 from viewer.qt_images import paintable_image
 from viewer.settings import Settings
-from viewer.state import RAW, REFERENCE, State
-from viewer.window import Window
+from viewer.state.rendition import RAW, REFERENCE
+from viewer.state.state import State
+from viewer.tools.select import SelectTool
+from viewer.tools.wipe import WipeTool
+from viewer.window.window import Window
 
 
 @pytest.fixture(autouse=True)
 def no_overview(window):
-    window.state.choose(overview=False)
+    window.state.overview = False
 
 
 async def test_the_wheel_zooms_about_the_pointer_from_fit_to_x256_and_back(window, page):
@@ -113,29 +116,29 @@ async def test_raw_pixels_chosen_from_the_menu_go_away_by_themselves(window, pag
     QTest.keyPress(window.canvas, Qt.Key.Key_Alt)  # The menu gets the release.
     (menu := window.commands.menus["C&ompare"]).popup(QPoint(500, 320))
     QTest.mouseClick(menu, Qt.MouseButton.LeftButton, pos=menu.actionGeometry(window.commands["raw"]).center())
-    assert window.state.layers() == (RAW,)
-    await until(lambda: window.state.layers() != (RAW,))
+    assert window.canvas.renditions() == (RAW,)
+    await until(lambda: window.canvas.renditions() != (RAW,))
 
 
 async def test_a_hold_outlasts_other_keys_but_not_a_menu(window, page):
     await show(window, page)
     QTest.keyPress(window.canvas, Qt.Key.Key_N)
     QTest.keyClick(window.canvas, Qt.Key.Key_G)
-    assert window.state.layers() == (RAW,)
+    assert window.canvas.renditions() == (RAW,)
     (menu := window.commands.menus["&File"]).popup(QPoint(500, 320))
     QTest.keyRelease(menu, Qt.Key.Key_N)
     menu.close()
-    assert window.state.layers() != (RAW,)
+    assert window.canvas.renditions() != (RAW,)
 
 
 async def test_a_late_reply_after_a_pause_does_not_displace_the_final_picture(window, page):
     await show(window, page)
-    [feed], goal, replied = window.canvas.shown, window.state.navigator.goal, Event()
-    feed.show(goal.cropped(goal.frame_rect.moved(30, 0)))
+    [renderer], goal, replied = window.canvas.shown, window.state.navigator.goal, Event()
+    renderer.show(goal.cropped(goal.frame_rect.moved(30, 0)))
     window.engine.submit("after", Priority.EXPORT, (replied.set() for _ in range(1)), bool, print)
-    replied.wait()  # This holds up the GUI thread, so the feed's reply is sent but not yet delivered.
-    feed.pause()
-    feed.show(goal)
+    replied.wait()  # This holds up the GUI thread, so the renderer's reply is sent but not yet delivered.
+    renderer.pause()
+    renderer.show(goal)
     QGuiApplication.sendPostedEvents()
     assert window.canvas.is_final
 
@@ -168,7 +171,7 @@ async def test_the_status_bar_and_the_clipboard_get_the_source_colour(window, pa
     await until(lambda: window.status.position.text() == "175, 25")
     press(window, "C")
     assert window.status.colour.text() == QGuiApplication.clipboard().text() == "#E04030"
-    assert window.status.device.text() == "CPU: the CPU was asked for"
+    assert window.status.device.text() == "CPU"
 
 
 async def test_the_colour_is_the_references_wherever_the_reference_is_showing(window):
@@ -188,7 +191,8 @@ async def test_the_colour_is_the_references_wherever_the_reference_is_showing(wi
     QTest.keyRelease(window.canvas, Qt.Key.Key_R)
     assert copied() == "#000000"
     for share, colour in [(0.9, "#010203"), (0.1, "#000000")]:
-        window.state.choose(wipe=True, wipe_left=REFERENCE, wipe_share=share)
+        wipe = window.tools[WipeTool]
+        wipe.active, wipe.chosen_left, wipe.position = True, REFERENCE, share
         assert copied() == colour
 
 
@@ -274,7 +278,7 @@ async def test_a_file_that_changes_is_reloaded(window, page, tmp_path):
 
 
 async def test_the_overview_map_appears_when_zoomed_in_and_goes_where_it_is_clicked(window, page):
-    window.state.choose(overview=True)
+    window.state.overview = True
     await show(window, page)
     [overview] = [child for child in window.canvas.children() if child.isWidgetType()]
     assert not overview.isVisible()
@@ -288,9 +292,9 @@ async def test_shift_drag_selects_source_pixels(window, page):
     await show(window, page)
     corners = [tuple(map(round, window.state.navigator.view.to_frame(point))) for point in ((60.5, 90.5), (20.5, 10.5))]
     drag(window.canvas, *corners, Qt.KeyboardModifier.ShiftModifier)
-    assert window.state.choices.selection == Rect(20, 10, 61, 91)
+    assert window.tools[SelectTool].selection == Rect(20, 10, 61, 91)
     press(window, "Esc")
-    assert window.state.choices.selection is None
+    assert window.tools[SelectTool].selection is None
 
 
 async def test_every_control_has_a_name_and_no_key_serves_twice(window):
@@ -311,9 +315,9 @@ async def test_settings_of_format_1_are_read_and_kept(window, tmp_path):
     for _ in range(2):
         other = Window(State("cpu"), settings := Settings(path))
         try:
-            choices = other.state.choices
-            assert (other.theme.name, other.panel_open, choices.protocol.name) == ("dark", True, "natural")
-            assert (choices.pixel_grid, choices.overview, other.width()) == (True, False, 900)
+            state = other.state
+            assert (other.theme.name, state.panel_open, state.protocol.name) == ("dark", True, "natural")
+            assert (state.pixel_grid, state.overview, other.width()) == (True, False, 900)
             assert [path.name for path in settings.recent] == ["b, снимок.png", "a.png"]
         finally:
             other.show()

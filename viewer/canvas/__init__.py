@@ -1,1 +1,1 @@
-"""The picture on screen: asking the engine for it, painting what is at hand, and the pointer's part."""
+"""The picture on screen: asking the engine for it, and painting what is at hand."""

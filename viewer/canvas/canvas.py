@@ -1,4 +1,4 @@
-"""The main view."""
+"""The main view: the widget that asks for the pictures of what is in sight, and paints them."""
 
 import math
 
@@ -7,93 +7,111 @@ from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from engine.geometry import Rect
-from engine.viewport import Viewport
-from viewer.canvas import overlays
-from viewer.canvas.feed import Feed
-from viewer.canvas.gestures import Gestures
+from engine.viewport import Point, Viewport
+from viewer.canvas import annotations
+from viewer.canvas.overlay import Overlay, Pane
 from viewer.canvas.overview import Overview
-from viewer.canvas.painting import device_size, in_device_pixels, paint_backdrop, paint_layer
+from viewer.canvas.painting import device_size, in_device_pixels, paint_backdrop, paint_rendition
+from viewer.canvas.renderer import Renderer
 from viewer.engine_link import EngineLink, Priority
 from viewer.qt_images import qrect
-from viewer.source import Source
-from viewer.state import Kind, Layer, State
+from viewer.state.rendition import BICUBIC, REFERENCE, Kind, Rendition
+from viewer.state.source import Source
+from viewer.state.state import State
 
-_FEEDS_KEPT = 5
-"""Layers that were shown lately keep their pictures and caches, so that flipping between them is instant."""
+_RENDERERS_KEPT = 5
+"""Renditions that were shown lately keep their pictures and caches, so that flipping between them is instant."""
 
 
 class Canvas(QWidget):
     changed = Signal()
     """A picture arrived, or another was asked for."""
     painted = Signal()
+    pointer_moved = Signal()
     failed = Signal(Exception)
 
     def __init__(self, state: State, engine: EngineLink) -> None:
         super().__init__()
         self._state, self._engine = state, engine
-        self._feeds: dict[Layer, Feed] = {}
+        self._renderers: dict[Rendition, Renderer] = {}
         self._source: Source | None = None
-        self.shown: list[Feed] = []
-        self.gestures = Gestures(state, self)
+        self.shown: list[Renderer] = []
+        """Each pane has its renderer here, from left to right."""
+        self.pointer: Point | None = None
+        """The pointer's position is in device pixels, and is None while the pointer is elsewhere."""
+        self._overlays: list[Overlay] = []
         self._overview = Overview(state, self)
         self.setAccessibleName("Image")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(160, 90)
-        state.changed.connect(self._ask)
-        state.navigator.goal_changed.connect(self._ask)
+        state.changed.connect(self._request_pictures)
+        state.navigator.goal_changed.connect(self._request_pictures)
         state.navigator.moved.connect(self._refresh)
 
     @property
     def is_final(self) -> bool:
         navigator = self._state.navigator
-        return bool(self.shown) and navigator.view == navigator.goal and all(feed.final for feed in self.shown)
+        return bool(self.shown) and navigator.view == navigator.goal and all(renderer.final for renderer in self.shown)
 
     @property
     def is_busy(self) -> bool:
-        return self._state.navigator.view != self._state.navigator.goal or any(feed.busy for feed in self.shown)
+        return self._state.navigator.view != self._state.navigator.goal or any(renderer.busy for renderer in self.shown)
 
     @property
     def is_plain(self) -> bool:
         """Whether the chosen method fills the view, with no wipe, no difference and no key held."""
-        return self._state.layers() == (Layer(self._state.choices.method),)
+        return self.renditions() == (Rendition(self._state.method),)
+
+    def add_overlay(self, overlay: Overlay) -> None:
+        self._overlays.append(overlay)
+        overlay.changed.connect(self._request_pictures)
+
+    def panes(self) -> tuple[Pane, ...]:
+        """Return what fills the canvas, from left to right."""
+        state = self._state
+        if state.held and (state.reference or state.held != REFERENCE):
+            return (Pane(state.held),)
+        panes: tuple[Pane, ...] = (Pane(Rendition(state.method)),)
+        for overlay in self._overlays:
+            panes = overlay.arrange(panes)
+        return tuple(map(_as_error, panes)) if state.errors and state.reference else panes
+
+    def renditions(self) -> tuple[Rendition, ...]:
+        return tuple(pane.rendition for pane in self.panes())
+
+    def rendition_at(self, point: Point) -> Rendition:
+        view, panes = self._state.navigator.view, self.panes()
+        return next((pane for pane in panes if point[0] < pane.frame_rect(view).right), panes[-1]).rendition
+
+    def to_device(self, position: QPointF) -> Point:
+        """Turn a position in Qt's logical pixels into device pixels."""
+        return position.x() * self.devicePixelRatio(), position.y() * self.devicePixelRatio()
+
+    def point_at(self, point: Point | None) -> None:
+        self.pointer = point
+        self.pointer_moved.emit()
 
     def pixel_under_pointer(self) -> tuple[int, int] | None:
-        """The source pixel; the one at the centre while the pointer is elsewhere, for those who use the keyboard."""
+        """Return the source pixel under the pointer. For keyboard users it is the middle one while that is away."""
         source, view = self._state.source, self._state.navigator.view
-        x, y = map(math.floor, view.to_source(self.gestures.pointer or view.centre))
+        x, y = map(math.floor, view.to_source(self.pointer or view.centre))
         return (x, y) if source and 0 <= x < source.rect.width and 0 <= y < source.rect.height else None
 
-    def colour_under_pointer(self) -> str:
-        """The reference's colour where the reference is showing, and otherwise the source's, as `#RRGGBB[AA]`.
-
-        It is never a colour that a method made up, and it is empty where there is no image.
-        """
-        state, view, layers = self._state, self._state.navigator.view, self._state.layers()
-        if state.source is None:
-            return ""
-        point, pixels = self.gestures.pointer or view.centre, state.source.pixels
-        layer = layers[0] if point[0] < round(state.choices.wipe_share * view.width) else layers[-1]
-        if state.reference and layer.kind is Kind.REFERENCE:
-            view, pixels = state.reference.own_view(view), state.reference.pixels
-        x, y = map(math.floor, view.to_source(point))
-        is_inside = 0 <= x < pixels.shape[1] and 0 <= y < pixels.shape[0]
-        return "#" + pixels[y, x].tobytes().hex().upper() if is_inside else ""
-
     def snapshot(self, source_rect: Rect | None = None) -> QImage:
-        """`snapshot_rect` of the view, with its alpha and legends, but without the grid, the selection or the map."""
+        """Paint `snapshot_rect` of the view, with its alpha and legends but without the grid, marks or map."""
         view = self._state.navigator.view
         image = QImage(view.width, view.height, QImage.Format.Format_ARGB32_Premultiplied)
         image.fill(Qt.GlobalColor.transparent)
         with QPainter(image) as painter:
-            self._paint_layers(painter, view)
+            self._paint_panes(painter, view)
             painter.scale(self.devicePixelRatio(), self.devicePixelRatio())
             painter.setFont(self.font())
             self._paint_legends(painter)
         return image.copy(qrect(self.snapshot_rect(source_rect)))
 
     def snapshot_rect(self, source_rect: Rect | None = None) -> Rect:
-        """The part of the view over `source_rect`, or else over the image. A view that needs its legends is whole."""
+        """Return the part of the view over `source_rect`, or else over the image. A view with legends is whole."""
         view = self._state.navigator.view
         if source_rect:
             return view.frame_over(source_rect) & view.frame_rect
@@ -106,68 +124,74 @@ class Canvas(QWidget):
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.DevicePixelRatioChange, QEvent.Type.Show):
             self._state.navigator.resize(*device_size(self))
-            self._ask()
+            self._request_pictures()
         return super().event(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        source, choices, view = self._state.source, self._state.choices, self._state.navigator.view
+        source, view = self._state.source, self._state.navigator.view
         if source is None:
             return
         with QPainter(self) as painter:
             with in_device_pixels(painter):
                 paint_backdrop(painter, source, view, self.palette().dark().color())
-                self._paint_layers(painter, view)
-                if choices.pixel_grid and view.scale >= overlays.GRID_FROM_SCALE:
-                    overlays.paint_pixel_grid(painter, view, source.rect)
-                if choices.selection:
-                    overlays.paint_selection(painter, view, choices.selection)
+                self._paint_panes(painter, view)
+                if self._state.pixel_grid and view.scale >= annotations.GRID_FROM_SCALE:
+                    annotations.paint_pixel_grid(painter, view, source.rect)
+                for overlay in self._overlays:
+                    painter.save()
+                    overlay.paint(painter, view)
+                    painter.restore()
             self._paint_legends(painter)
         self.painted.emit()
 
     def _paint_legends(self, painter: QPainter) -> None:
-        layers, choices = self._state.layers(), self._state.choices
-        if len(layers) == 2:
-            overlays.paint_wipe(
-                painter, choices.wipe_share * self.width(), self.height(), (layers[0].title, layers[1].title)
-            )
-        elif layers[0] == choices.held:
-            overlays.paint_label(painter, layers[0].title, QPointF(12, 12))
-        if any(layer.kind is Kind.ERROR for layer in layers):
-            overlays.paint_colour_scale(painter, self.height(), "luma" if choices.protocol.luma else "RGB")
+        state, renditions = self._state, self.renditions()
+        for overlay in self._overlays:
+            painter.save()
+            overlay.paint_legend(painter)
+            painter.restore()
+        if renditions == (state.held,):
+            annotations.paint_label(painter, renditions[0].title, QPointF(annotations.MARGIN, annotations.MARGIN))
+        if any(rendition.kind is Kind.ERROR for rendition in renditions):
+            annotations.paint_colour_scale(painter, self.height(), "luma" if state.protocol.luma else "RGB")
 
-    def _paint_layers(self, painter: QPainter, view: Viewport) -> None:
-        cuts = [0, *[round(self._state.choices.wipe_share * view.width)] * (len(self.shown) - 1), view.width]
-        for feed, left, right in zip(self.shown, cuts, cuts[1:], strict=False):
-            paint_layer(painter, feed, view, Rect(left, 0, right, view.height))
+    def _paint_panes(self, painter: QPainter, view: Viewport) -> None:
+        for renderer, pane in zip(self.shown, self.panes(), strict=False):
+            paint_rendition(painter, renderer, view, pane.frame_rect(view))
 
-    def _ask(self) -> None:
+    def _request_pictures(self) -> None:
         source, goal = self._state.source, self._state.navigator.goal
         if source is None or not self.isVisible():
             return
         # Up to scale 1 every method but a result image gives the same area average, which needs no network loaded.
-        layers = [
-            Layer("bicubic") if goal.scale <= 1 and layer.only_enlarges else layer for layer in self._state.layers()
+        renditions = [
+            BICUBIC if goal.scale <= 1 and rendition.only_enlarges else rendition for rendition in self.renditions()
         ]
-        kept = _FEEDS_KEPT if source.continues(self._source) else 0
-        for age, layer in enumerate(reversed(list(self._feeds))):
-            if layer not in layers or not kept:
-                self._feeds[layer].pause()
+        kept = _RENDERERS_KEPT if source.continues(self._source) else 0
+        for age, rendition in enumerate(reversed(list(self._renderers))):
+            if rendition not in renditions or not kept:
+                self._renderers[rendition].pause()
                 if age >= kept:
-                    del self._feeds[layer]
-        self._source, self.shown = source, [self._feed(layer) for layer in layers]
-        for feed in self.shown:
-            feed.show(goal, self.gestures.pointer)
+                    del self._renderers[rendition]
+        self._source, self.shown = source, [self._renderer(rendition) for rendition in renditions]
+        for renderer in self.shown:
+            renderer.show(goal, self.pointer)
         self._refresh()
 
-    def _feed(self, layer: Layer) -> Feed:
-        if (feed := self._feeds.pop(layer, None)) is None:
-            feed = Feed(self._state, self._engine, layer, Priority.MAIN_VIEW)
-            feed.changed.connect(self._refresh)
-            feed.failed.connect(self.failed)
-        self._feeds[layer] = feed
-        return feed
+    def _renderer(self, rendition: Rendition) -> Renderer:
+        if (renderer := self._renderers.pop(rendition, None)) is None:
+            renderer = Renderer(self._state, self._engine, rendition, Priority.MAIN_VIEW)
+            renderer.changed.connect(self._refresh)
+            renderer.failed.connect(self.failed)
+        self._renderers[rendition] = renderer
+        return renderer
 
     def _refresh(self) -> None:
         self._overview.follow(self)
         self.update()
         self.changed.emit()
+
+
+def _as_error(pane: Pane) -> Pane:
+    """Turn a pane of a method's result into one of its error. The reference has no error, and stays."""
+    return pane if pane.rendition == REFERENCE else pane._replace(rendition=pane.rendition._replace(kind=Kind.ERROR))

@@ -5,8 +5,8 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QP
 from PySide6.QtWidgets import QWidget
 
 from viewer.qt_images import borrowed_image
-from viewer.source import Source
-from viewer.state import State
+from viewer.state.source import Source
+from viewer.state.state import State
 
 _LARGEST = 168, 126
 _NARROWEST = 12
@@ -24,11 +24,11 @@ class Overview(QWidget):
         self.hide()
 
     def follow(self, canvas: QWidget) -> None:
-        """Show it only while part of the image is out of view, and there is room."""
+        """Place the map on the canvas. It shows only while part of the image is out of view, and there is room."""
         source, view = self._state.source, self._state.navigator.view
         if self._thumbnail and self._thumbnail[0] is not source:
             self._thumbnail = None
-        if source is None or not self._state.choices.overview or canvas.width() < 3 * _LARGEST[0]:
+        if source is None or not self._state.overview or canvas.width() < 3 * _LARGEST[0]:
             self.hide()
             return
         image, whole = source.rect, view.frame_over(source.rect)

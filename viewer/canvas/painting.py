@@ -1,4 +1,4 @@
-"""Paints a layer at once from what is at hand: the engine's pictures, moved into place, over a plain resample."""
+"""Paints a rendition at once from what is at hand: the engine's pictures, moved into place, over a plain resample."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QWidget
 from engine.geometry import Rect
 from engine.images import Pixels
 from engine.viewport import Viewport
-from viewer.canvas.feed import Feed, changed_since
 from viewer.canvas.pictures import Picture
+from viewer.canvas.renderer import Renderer, changed_since
 from viewer.qt_images import borrowed_image, frame_rectf, paintable_image, qrect, rect_of
-from viewer.source import Source
-from viewer.state import RAW, Kind
+from viewer.state.rendition import RAW, Kind
+from viewer.state.source import LiveFrame, Source
 
 _CHECKER = 10
 _SMOOTH = QPainter.RenderHint.SmoothPixmapTransform
@@ -28,7 +28,7 @@ def device_size(widget: QWidget) -> tuple[int, int]:
 
 @contextmanager
 def in_device_pixels(painter: QPainter) -> Iterator[None]:
-    """At 125% or 150% a widget can start between two device pixels; this starts on one."""
+    """Paint in whole device pixels, although at 125% or 150% a widget can start between two of them."""
     painter.save()
     to_device = painter.deviceTransform()
     painter.scale(1 / to_device.m11(), 1 / to_device.m22())
@@ -40,7 +40,7 @@ def in_device_pixels(painter: QPainter) -> Iterator[None]:
 
 
 def paint_backdrop(painter: QPainter, source: Source, view: Viewport, colour: QColor) -> None:
-    """`colour` around the image, and a checkerboard under it if it has alpha."""
+    """Paint `colour` around the image, and a checkerboard under it if it has alpha."""
     image = view.frame_over(source.rect) & view.frame_rect
     for outside in view.frame_rect.grown(1).without(image):
         painter.fillRect(qrect(outside), colour)
@@ -52,15 +52,15 @@ def paint_backdrop(painter: QPainter, source: Source, view: Viewport, colour: QC
         painter.fillRect(qrect(image), QBrush(squares.scaled(2 * _CHECKER, 2 * _CHECKER)))
 
 
-def paint_layer(painter: QPainter, feed: Feed, view: Viewport, frame_rect: Rect) -> None:
-    """Each pixel of `frame_rect` that lies over the image is painted once, from the best picture that has it."""
-    if feed.request is None:
+def paint_rendition(painter: QPainter, renderer: Renderer, view: Viewport, frame_rect: Rect) -> None:
+    """Paint each pixel of `frame_rect` that lies over the image once, from the best picture that has it."""
+    if renderer.request is None:
         return
-    source, reference, kind = feed.request.source, feed.request.reference, feed.layer.kind
-    blocky = kind is Kind.ERROR or feed.layer == RAW
+    source, reference, kind = renderer.request.source, renderer.request.reference, renderer.rendition.kind
+    blocky = kind is Kind.ERROR or renderer.rendition == RAW
     remaining = QRegion(qrect(view.frame_over(source.rect) & frame_rect))
     painter.save()
-    for picture in _best_first(feed.pictures, view):
+    for picture in _best_first(renderer.pictures, view):
         if remaining.isEmpty():
             break
         region, target = _place(picture, source, view)
@@ -76,18 +76,19 @@ def paint_layer(painter: QPainter, feed: Feed, view: Viewport, frame_rect: Rect)
         if kind is not Kind.ERROR:
             pixels, own_view = (reference.pixels, reference.own_view(view)) if reference else (source.pixels, view)
             _paint_plain(painter, pixels, own_view, rect_of(bounds), blocky)
-    if feed.fading:
-        region, target = _place(feed.fading, source, view)
+    if renderer.fading:
+        region, target = _place(renderer.fading, source, view)
         painter.setClipRegion(region.intersected(qrect(frame_rect)))
-        painter.setOpacity(feed.fading_opacity)
-        _paint_picture(painter, feed.fading.image, target, blocky)
+        painter.setOpacity(renderer.fading_opacity)
+        _paint_picture(painter, renderer.fading.image, target, blocky)
         painter.setOpacity(1)
-    _dim_covered(painter, source, view, frame_rect)
+    if isinstance(source, LiveFrame):
+        _dim_covered(painter, source, view, frame_rect)
     painter.restore()
 
 
 def _best_first(pictures: list[Picture], view: Viewport) -> list[Picture]:
-    """The newest goes first. But a preview fills only what final pictures at this very scale lack, as after a pan."""
+    """Put the newest picture first, except that a preview fills only what final pictures at this scale lack."""
     newest_first = pictures[::-1]
     exact = [old for old in newest_first[1:] if old.method != pictures[-1].method and old.view.scale == view.scale]
     if exact and not pictures[-1].final:
@@ -95,8 +96,8 @@ def _best_first(pictures: list[Picture], view: Viewport) -> list[Picture]:
     return newest_first
 
 
-def _dim_covered(painter: QPainter, source: Source, view: Viewport, frame_rect: Rect) -> None:
-    """What a live frame has from memory, since our own windows are in the way."""
+def _dim_covered(painter: QPainter, source: LiveFrame, view: Viewport, frame_rect: Rect) -> None:
+    """Dim the parts that a live frame has from memory, because our own windows are in the way."""
     covered = QRegion()
     for rect in source.covered:
         covered = covered.united(qrect(view.frame_over(rect) & frame_rect))
@@ -105,17 +106,19 @@ def _dim_covered(painter: QPainter, source: Source, view: Viewport, frame_rect: 
 
 
 def _place(picture: Picture, source: Source, view: Viewport) -> tuple[QRegion, QRectF]:
-    """The part of the frame for which the picture is right, and where all of it goes."""
+    """Return the part of the frame for which the picture is right, and where the whole picture goes."""
     old, own = picture.request.source, picture.view
-    view = replace(view, x=view.x + source.corner[0] - old.corner[0], y=view.y + source.corner[1] - old.corner[1])
+    changes: list[Rect] = []
+    if isinstance(old, LiveFrame) and isinstance(source, LiveFrame) and old is not source:
+        view = replace(view, x=view.x + source.corner[0] - old.corner[0], y=view.y + source.corner[1] - old.corner[1])
+        changes = changed_since(old, source)
     x, y = own.to_frame((view.x, view.y))
     of_picture = replace(view, x=x, y=y, scale_x=view.scale_x / own.scale_x, scale_y=view.scale_y / own.scale_y)
     region = QRegion()
     for rect in picture.ready:
         region = region.united(qrect(of_picture.frame_over(rect) & view.frame_rect))
-    if old is not source:
-        for change in changed_since(old, source):
-            region = region.subtracted(QRegion(qrect(view.frame_over(change.grown(1)) & view.frame_rect)))
+    for change in changes:
+        region = region.subtracted(QRegion(qrect(view.frame_over(change.grown(1)) & view.frame_rect)))
     return region, frame_rectf(of_picture, own.frame_rect)
 
 
@@ -129,7 +132,7 @@ def _paint_picture(painter: QPainter, image: QImage, target: QRectF, blocky: boo
 
 
 def _paint_plain(painter: QPainter, pixels: Pixels, view: Viewport, frame_rect: Rect, blocky: bool) -> None:
-    """It costs the same for any size of image: below scale 1 Qt only picks pixels out of the array."""
+    """Paint Qt's own resample. It costs the same for any image, because below scale 1 Qt only picks pixels out."""
     source_rect = view.source_under(frame_rect).grown(1) & Rect.of_array(pixels.shape)
     if source_rect.is_empty:
         return

@@ -19,8 +19,8 @@ from engine.methods import Method
 from engine.reference import Reference
 from engine.viewport import Point, Viewport
 from viewer.qt_images import paintable_image
-from viewer.source import Source
-from viewer.state import Kind, Layer
+from viewer.state.rendition import Kind, Rendition
+from viewer.state.source import LiveFrame, Source
 
 if TYPE_CHECKING:
     from engine import Zoom
@@ -39,7 +39,7 @@ class Request:
     """For a method from a file, this tells one version of the file from the next."""
 
     def continues(self, other: Request) -> bool:
-        """Whether the two differ at most in their view, or in their frame of one live session."""
+        """Return whether the two differ at most in their view, or in their frame of one live session."""
         same = (self.reference, self.protocol, self.digest) == (other.reference, other.protocol, other.digest)
         return same and self.source.continues(other.source)
 
@@ -53,21 +53,21 @@ class Stage(Enum):
 
 
 class Cost(NamedTuple):
-    """Of a whole frame of one source at one scale. A pan, which reuses most of a frame, does not change it."""
+    """What a whole frame of one source cost at one scale. A pan, which reuses most of a frame, does not change it."""
 
     seconds: float = 0.0
     encoded: int = 0
-    """Source pixels that went through the network, and were not in its cache."""
+    """This many source pixels went through the network, and were not in its cache."""
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
     request: Request
     view: Viewport
-    """The view of the source that `image` is."""
+    """`image` shows this view of the source."""
     image: QImage
     ready: tuple[Rect, ...]
-    """The parts of `image` that are painted."""
+    """These parts of `image` are painted."""
     stage: Stage
     cost: Cost
     method: Method
@@ -79,10 +79,10 @@ class Picture:
 
 
 class PictureMaker:
-    """Makes one layer's pictures, and keeps its `Zoom` from one request to the next."""
+    """Makes one rendition's pictures, and keeps its `Zoom` from one request to the next."""
 
-    def __init__(self, layer: Layer, device: str) -> None:
-        self._layer, self._device = layer, device
+    def __init__(self, rendition: Rendition, device: str) -> None:
+        self._rendition, self._device = rendition, device
         self._kept: tuple[Request, Zoom] | None = None
         self._costed: Request | None = None
         self._cost, self._timing = Cost(), True
@@ -90,14 +90,14 @@ class PictureMaker:
         """The latest request has taken this long so far."""
 
     def share_to_paint(self, request: Request) -> float:
-        """Return the share of the request's frame that is not at hand. The layer must be a method's result."""
+        """Return the share of the request's frame that is not at hand. The rendition must be a method's result."""
         if (rect := request.view.frame_over(request.source.rect) & request.view.frame_rect).is_empty:
             return 0.0
-        view = _on_plane(request.view.cropped(rect), request.source)
+        view = _on_monitor(request.view.cropped(rect), request.source)
         return self._zoom_for(request).unpainted_area(view) / request.view.frame_rect.area
 
     def pictures(self, request: Request, focus: Point | None) -> Generator[Picture | None]:
-        """A picture now and then while the work is slow, and the final one; None between them."""
+        """Yield a picture now and then while the work is slow, and then the final one. Other steps yield None."""
         try:
             yield from self._pictures(request, focus)
         except Exception:
@@ -138,8 +138,8 @@ class PictureMaker:
         yield picture(final=True)
 
     def _tiles(self, zoom: Zoom, request: Request, focus: Point) -> tuple[Viewport, Generator[Tile]]:
-        """The view that the picture will be, which holds only what lies over the image, and its tiles."""
-        view, reference, kind = request.view, request.reference, self._layer.kind
+        """Return the picture's view, which holds only what lies over the image, and the tiles that fill it."""
+        view, reference, kind = request.view, request.reference, self._rendition.kind
         if reference and request.protocol and kind is Kind.ERROR:
             from engine.evaluation.heat import error_tiles
 
@@ -150,15 +150,15 @@ class PictureMaker:
             own = reference.own_view(view) if reference and kind is Kind.REFERENCE else view
             rect = own.frame_over(reference.grid.frame_rect if reference else request.source.rect) & view.frame_rect
             if not rect.is_empty:
-                on_plane = _on_plane(own.cropped(rect), request.source)
-                return view.cropped(rect), zoom.tiles(on_plane, (focus[0] - rect.left, focus[1] - rect.top))
+                on_monitor = _on_monitor(own.cropped(rect), request.source)
+                return view.cropped(rect), zoom.tiles(on_monitor, (focus[0] - rect.left, focus[1] - rect.top))
         return view, (tile for tile in list[Tile]())
 
     def _zoom_for(self, request: Request) -> Zoom:
         from engine import Zoom
         from engine.images import flatten
 
-        source, (method, kind) = request.source, self._layer
+        source, (method, kind) = request.source, self._rendition
         if self._kept and self._kept[0] is request:
             return self._kept[1]
         if self._kept and replace(request, protocol=self._kept[0].protocol).continues(self._kept[0]):
@@ -166,19 +166,21 @@ class PictureMaker:
         elif request.reference:
             pixels = request.reference.pixels if kind is Kind.REFERENCE else flatten(source.pixels)
             zoom = Zoom.sharing(pixels, method, self._device, precise=True)
-        elif source.plane:
-            zoom = Zoom(np.zeros((source.plane.height, source.plane.width, 3), np.uint8), method, self._device)
+        elif isinstance(source, LiveFrame):
+            zoom = Zoom(np.zeros((source.monitor.height, source.monitor.width, 3), np.uint8), method, self._device)
         else:
             zoom = Zoom.sharing(source.pixels, method, self._device)
-        if source.plane:
+        if isinstance(source, LiveFrame):
             # With the region's own border as its context, live looks as it will when frozen.
-            monitor = Rect.of_size(source.plane.width, source.plane.height)
+            monitor = Rect.of_size(source.monitor.width, source.monitor.height)
             padded = source.rect.moved(*source.corner).grown(_LIVE_MARGIN) & monitor
             zoom.update(replicated_crop(source.pixels, padded.moved(-source.corner[0], -source.corner[1])), padded[:2])
         self._kept = request, zoom
         return zoom
 
 
-def _on_plane(view: Viewport, source: Source) -> Viewport:
-    """Turn a view of a live frame into the same view of its monitor. A still is its own plane."""
+def _on_monitor(view: Viewport, source: Source) -> Viewport:
+    """Turn a view of a live frame into the same view of its monitor. A view of a still stays as it is."""
+    if not isinstance(source, LiveFrame):
+        return view
     return replace(view, x=view.x + source.corner[0], y=view.y + source.corner[1])

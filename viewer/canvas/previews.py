@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from engine.viewport import Point
 from viewer.canvas.pictures import Picture, PictureMaker, Request, Stage
-from viewer.state import Layer
+from viewer.state.rendition import Rendition
 
 KEEP_UP_SECONDS = 0.04
 """A picture that would take longer than this gets a preview."""
@@ -17,10 +17,10 @@ _LARGE_SHARE = 0.1
 
 
 class PreviewingMaker:
-    """Makes a layer's pictures as `PictureMaker` does, but fills the wait for a slow one with a preview."""
+    """Makes a rendition's pictures as `PictureMaker` does, but fills the wait for a slow one with a preview."""
 
-    def __init__(self, layer: Layer, preview_method: str, device: str) -> None:
-        self._chosen, self._quick = PictureMaker(layer, device), PictureMaker(Layer(preview_method), device)
+    def __init__(self, rendition: Rendition, preview_method: str, device: str) -> None:
+        self._chosen, self._quick = PictureMaker(rendition, device), PictureMaker(Rendition(preview_method), device)
         self._last_request: Request | None = None
         self._frame_seconds: float | None = None
         """The chosen method would take this long for a whole frame, going by its last sizeable piece of work."""

@@ -1,4 +1,4 @@
-"""The capture commands: a still, and starting, freezing and resuming the live magnifier."""
+"""Captures a still of the screen, and starts, freezes and resumes the live magnifier."""
 
 import asyncio
 import time
@@ -8,22 +8,19 @@ from typing import Any
 
 from PySide6.QtCore import QByteArray, QObject, QTimer, Signal
 from PySide6.QtGui import QCursor, QGuiApplication
-from PySide6.QtWidgets import QWidget
 
-from engine.capture.live import Aim
+from engine.capture.live import Target
 from engine.capture.monitors import as_region, locate
 from engine.errors import CrispZoomError
 from engine.geometry import Rect
 from engine.images import Pixels, frozen
-from viewer.canvas.canvas import Canvas
-from viewer.capture.desktop import DeclinedError, Desktop, Still, find_desktop
+from viewer.capture.desktop import DeclinedError, Desktop, Screenshot, find_desktop
 from viewer.capture.meter import Meter
 from viewer.capture.picker import pick_region
 from viewer.capture.placement import make_room
 from viewer.capture.session import LiveSession
-from viewer.source import Source
-from viewer.state import State
-from viewer.tasks import Tasks
+from viewer.context import Context
+from viewer.state.source import LiveFrame, Still
 
 RATES = (10, 30, 60)
 _FOLLOWED_SIZE = 320, 180
@@ -33,24 +30,24 @@ _MONITORS_SETTLE_SECONDS = 0.5
 class Capturer(QObject):
     changed = Signal()
     measured = Signal(str)
-    noticed = Signal(str)
 
-    def __init__(self, state: State, tasks: Tasks, canvas: Canvas, window: QWidget) -> None:
-        super().__init__(window)
+    def __init__(self, context: Context) -> None:
+        super().__init__(context.window)
         self.rate: float = RATES[-1]
         self.session: LiveSession | None = None
         self.meter = Meter()
         self.geometry_before_live: QByteArray | None = None
-        """The size that live gives the window is not the one to remember."""
-        self._state, self._tasks, self._canvas, self._window = state, tasks, canvas, window
-        self._frozen: tuple[Source, Rect, bool] | None = None
-        """The still that live ended on, with the desktop region and whether it followed the pointer."""
+        """This geometry is the one to remember, and not the one that live gives the window."""
+        self._state, self._tasks, self._canvas = context.state, context.tasks, context.canvas
+        self._window, self._banner = context.window, context.banner
+        self._frozen: tuple[Still, Rect, bool] | None = None
+        """Live ended on this still, in this region of the desktop, following the pointer or not."""
         self._paused = False
         """Whether the stream is being kept open for that still to resume from."""
         self._readout = QTimer(self, interval=500)
         self._readout.timeout.connect(lambda: self.measured.emit(self.meter.text()))
-        canvas.painted.connect(self._note_paint)
-        state.changed.connect(self._stop_if_replaced)
+        self._canvas.painted.connect(self._note_paint)
+        self._state.source_changed.connect(self._stop_if_replaced)
 
     @cached_property
     def desktop(self) -> Desktop:
@@ -61,7 +58,7 @@ class Capturer(QObject):
         return self._frozen is not None and self._frozen[0] is self._state.source
 
     def start(self, work: Coroutine[Any, Any, object]) -> None:
-        """Whatever comes of it, the window comes back."""
+        """Run `still` or `live` as a task. Whatever comes of it, the window comes back."""
 
         async def guarded() -> None:
             try:
@@ -70,16 +67,20 @@ class Capturer(QObject):
                 self._window.show()
                 self._window.activateWindow()
 
-        self._tasks.start(guarded(), lane=self)
+        self._tasks.start(guarded(), key=self)
 
     async def still(self, delay: float = 0, whole_monitor: bool = False) -> bool:
-        """Returns whether the user went through with it."""
+        """Capture a region or a monitor, and return whether the user went through with it."""
         self.freeze()
         try:
-            stills = await self.desktop.stills(self._window, delay)
+            screenshots = await self.desktop.screenshots(self._window, delay)
         except DeclinedError:
             return False
-        picked = (still := _under_pointer(stills), still.monitor.bounds) if whole_monitor else await pick_region(stills)
+        picked = (
+            (shot := _under_pointer(screenshots), shot.monitor.bounds)
+            if whole_monitor
+            else await pick_region(screenshots)
+        )
         if picked:
             self._state.show(_capture(picked[0].pixels[picked[1].slices].copy()))
         return bool(picked)
@@ -87,36 +88,41 @@ class Capturer(QObject):
     async def live(
         self, region: Rect | None = None, follow: bool = False, zoom: float | None = None, resume: bool = False
     ) -> bool:
-        """On `region` of the desktop, around the pointer, or else where the user picks. Resuming keeps the view."""
+        """Magnify `region` of the desktop, around the pointer, or else where the user picks.
+
+        Resuming keeps the view. This returns whether the user went through with it.
+        """
         self.freeze()
         self._paused = False
-        placed = not self.desktop.limitation
+        knows_positions = not self.desktop.limitation
         open_stream = self.desktop.resume_stream if resume else self.desktop.open_stream
         try:
-            stills, open_screen = await open_stream(self._window)
-            if not (aim := await self._first_aim(stills, region, follow and placed)):
+            screenshots, open_screen = await open_stream(self._window)
+            if not (target := await self._first_target(screenshots, region, follow and knows_positions)):
                 return False
-            first = next(still for still in stills if still.monitor == aim.monitor).pixels[aim.region.slices]
+            first = next(shot for shot in screenshots if shot.monitor == target.monitor).pixels[target.region.slices]
             if not resume:
                 self.geometry_before_live = self.geometry_before_live or self._window.saveGeometry()
-                make_room(self._window, self._canvas, aim, zoom, may_move=placed and not follow)
+                make_room(self._window, self._canvas, target, zoom, may_move=knows_positions and not follow)
             self._window.show()
             self._window.activateWindow()
-            self.session = session = LiveSession(self._state, stills, open_screen, aim, placed, self._recover)
+            self.session = session = LiveSession(
+                self._state, screenshots, open_screen, target, knows_positions, self._recover
+            )
         except DeclinedError:
             return False
         finally:
             if not self.session:
                 self.desktop.close_stream()
         session.show_first(frozen(first.copy()), keep_view=resume)
-        session.set_following(follow and placed)
+        session.set_following(follow and knows_positions)
         if zoom:
             self._state.navigator.set_zoom(zoom, glide=False)
         self.meter = Meter()
         self._readout.start()
         self.changed.emit()
-        if not (placed or resume):
-            self.noticed.emit(f"{self.desktop.limitation}, so keep this window off the region yourself.")
+        if not (knows_positions or resume):
+            self._banner.notify(f"{self.desktop.limitation}, so keep this window off the region yourself.")
         return True
 
     def toggle_following(self) -> None:
@@ -128,7 +134,7 @@ class Capturer(QObject):
 
     def nudge(self, dx: int, dy: int, resize: bool) -> None:
         if self.session:
-            old = self.session.aim.region
+            old = self.session.target.region
             resized = Rect.of_size(max(8, old.width + dx), max(8, old.height + dy), old.left, old.top)
             self.session.move_region(resized if resize else old.moved(dx, dy))
 
@@ -148,8 +154,12 @@ class Capturer(QObject):
         """End live, leaving its last frame as an ordinary image."""
         if (session := self.session) and (last := self._state.source):
             self._end_session()
-            origin = session.aim.monitor.physical
-            self._frozen = _capture(last.pixels), session.aim.region.moved(origin.left, origin.top), session.following
+            origin = session.target.monitor.physical
+            self._frozen = (
+                _capture(last.pixels),
+                session.target.region.moved(origin.left, origin.top),
+                session.following,
+            )
             self._state.show(self._frozen[0], keep_view=True)
             self._paused = True
 
@@ -171,19 +181,19 @@ class Capturer(QObject):
             self.measured.emit("")
             self.changed.emit()
 
-    async def _first_aim(self, stills: list[Still], region: Rect | None, follow: bool) -> Aim | None:
+    async def _first_target(self, screenshots: list[Screenshot], region: Rect | None, follow: bool) -> Target | None:
         if region:
-            monitor, own = locate(region, [still.monitor for still in stills])
+            monitor, own = locate(region, [shot.monitor for shot in screenshots])
             if own.area != region.area:
-                self.noticed.emit(f"The region was cut to fit its monitor: {as_region(region & monitor.physical)}")
+                self._banner.notify(f"The region was cut to fit its monitor: {as_region(region & monitor.physical)}")
         elif follow:
-            monitor = _under_pointer(stills).monitor
+            monitor = _under_pointer(screenshots).monitor
             own = Rect.of_size(*_FOLLOWED_SIZE) & monitor.bounds
-        elif picked := await pick_region(stills):
+        elif picked := await pick_region(screenshots):
             monitor, own = picked[0].monitor, picked[1]
         else:
             return None
-        return Aim(monitor, own, rate=self.rate)
+        return Target(monitor, own, rate=self.rate)
 
     def _recover(self, error: Exception) -> None:
         """Freeze with the reason. If the monitors changed, carry on with what is left of the region."""
@@ -194,7 +204,7 @@ class Capturer(QObject):
                 return
             if self.desktop.limitation or not session.monitors_changed():
                 raise CrispZoomError(f"Live has stopped: {error}")
-            self.noticed.emit("The monitors changed.")
+            self._banner.notify("The monitors changed.")
             await self.live(None if follow else region, follow, resume=True)
 
         if session := self.session:
@@ -207,13 +217,15 @@ class Capturer(QObject):
             self.stop()
 
     def _note_paint(self) -> None:
-        if self.session and self._state.source:
+        if self.session and isinstance(self._state.source, LiveFrame):
             self.meter.note_paint(self._state.source, self._canvas.is_final)
 
 
-def _capture(pixels: Pixels) -> Source:
-    return Source(frozen(pixels), time.strftime("Capture %H:%M:%S"))
+def _capture(pixels: Pixels) -> Still:
+    return Still(frozen(pixels), time.strftime("Capture %H:%M:%S"))
 
 
-def _under_pointer(stills: list[Still]) -> Still:
-    return next((still for still in stills if still.screen is QGuiApplication.screenAt(QCursor.pos())), stills[0])
+def _under_pointer(screenshots: list[Screenshot]) -> Screenshot:
+    return next(
+        (shot for shot in screenshots if shot.screen is QGuiApplication.screenAt(QCursor.pos())), screenshots[0]
+    )

@@ -18,14 +18,14 @@ from viewer.qt_images import rect_of
 from viewer.tasks import Tasks
 
 
-class Still(NamedTuple):
+class Screenshot(NamedTuple):
     screen: QScreen
     monitor: Monitor
     pixels: Pixels
 
 
-Stream = tuple[list[Still], Callable[[], Screen]]
-"""Each monitor as it looks now, and a way for another thread to go on grabbing."""
+Stream = tuple[list[Screenshot], Callable[[], Screen]]
+"""A stream is each monitor as it looks now, and a way for another thread to go on grabbing."""
 
 
 class DeclinedError(Exception):
@@ -35,13 +35,13 @@ class DeclinedError(Exception):
 class Desktop(Protocol):
     @property
     def limitation(self) -> str:
-        """Why what needs global coordinates cannot work here, or nothing if it can."""
+        """The reason why nothing that needs global coordinates can work here. It is empty if they can."""
 
-    async def stills(self, window: QWidget, delay: float) -> list[Still]:
-        """Each monitor as it looks without `window`, which is left hidden."""
+    async def screenshots(self, window: QWidget, delay: float) -> list[Screenshot]:
+        """Take each monitor as it looks without `window`, which is left hidden."""
 
     async def open_stream(self, window: QWidget) -> Stream:
-        """Start watching the screen. The stills are without `window`, which is left hidden."""
+        """Start watching the screen. The screenshots are without `window`, which is left hidden."""
 
     async def resume_stream(self, window: QWidget) -> Stream:
         """Go on watching the screen after a pause in which the stream was not closed."""
@@ -53,7 +53,7 @@ class Desktop(Protocol):
 
 
 def find_desktop(tasks: Tasks) -> Desktop:
-    """Under Wayland mss would see only XWayland, and get an error or black."""
+    """Choose the way to capture. Under Wayland mss would see only XWayland, and get an error or black."""
     if sys.platform == "linux" and (
         os.environ.get("XDG_SESSION_TYPE") == "wayland" or os.environ.get("WAYLAND_DISPLAY")
     ):
@@ -72,28 +72,28 @@ async def step_aside(window: QWidget, delay: float = 0) -> None:
 
 
 class OpenDesktop:
-    """X11, Windows and macOS."""
+    """A desktop that lets a program see the screen and where things are on it: X11, Windows or macOS."""
 
     limitation = ""
 
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks
 
-    async def stills(self, window: QWidget, delay: float) -> list[Still]:
+    async def screenshots(self, window: QWidget, delay: float) -> list[Screenshot]:
         await step_aside(window, delay)
         shapes = {
             screen: (rect_of(screen.geometry()), screen.devicePixelRatio()) for screen in QGuiApplication.screens()
         }
 
-        def grab() -> list[Still]:
+        def grab() -> list[Screenshot]:
             with closing(MssScreen()) as grabber:
                 monitors = {screen: grabber.monitor(*shape) for screen, shape in shapes.items()}
-                return [Still(screen, monitor, grabber.still(monitor)) for screen, monitor in monitors.items()]
+                return [Screenshot(screen, monitor, grabber.still(monitor)) for screen, monitor in monitors.items()]
 
         return await self._tasks.in_thread(grab)
 
     async def open_stream(self, window: QWidget) -> Stream:
-        return await self.stills(window, 0), MssScreen
+        return await self.screenshots(window, 0), MssScreen
 
     async def resume_stream(self, window: QWidget) -> Stream:
         return await self.open_stream(window)

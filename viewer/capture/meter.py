@@ -1,26 +1,26 @@
-"""How well the live magnifier keeps up."""
+"""Measures how well the live magnifier keeps up."""
 
 import time
 from collections import deque
 
-from viewer.source import Source
+from viewer.state.source import LiveFrame
 
 
 class Meter:
-    """Frames shown in the last second, and how long the latest sharp one took from the screen to the screen."""
+    """Counts the frames shown in the last second, and times the latest sharp one from its grab to its paint."""
 
     def __init__(self) -> None:
         self._shown: deque[float] = deque(maxlen=256)
         self._last_shown = self._last_sharp = 0.0
         self.delay: float | None = None
 
-    def note_paint(self, source: Source, sharp: bool) -> None:
+    def note_paint(self, frame: LiveFrame, sharp: bool) -> None:
         now = time.monotonic()
-        if source.grabbed_at != self._last_shown:
-            self._last_shown = source.grabbed_at
+        if frame.grabbed_at != self._last_shown:
+            self._last_shown = frame.grabbed_at
             self._shown.append(now)
-        if sharp and source.grabbed_at != self._last_sharp:
-            self._last_sharp, self.delay = source.grabbed_at, now - source.grabbed_at
+        if sharp and frame.grabbed_at != self._last_sharp:
+            self._last_sharp, self.delay = frame.grabbed_at, now - frame.grabbed_at
 
     @property
     def rate(self) -> int:

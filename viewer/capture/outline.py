@@ -16,7 +16,7 @@ _Flag = Qt.WindowType
 
 class Outline(QWidget):
     dragged = Signal(object)
-    """The region that the user wants, in the monitor's own pixels. It may stick out."""
+    """The user wants this region, in the monitor's own pixels. It may stick out of the monitor."""
 
     def __init__(self) -> None:
         flags = _Flag.Tool | _Flag.FramelessWindowHint | _Flag.WindowStaysOnTopHint | _Flag.WindowDoesNotAcceptFocus
@@ -68,7 +68,7 @@ class Outline(QWidget):
         self.dragged.emit(moved)
 
     def _corner_at(self, point: QPoint) -> tuple[int, int]:
-        """-1 or 1 on each axis, or zeros along a side."""
+        """Return the corner at `point` as -1 or 1 on each axis, or zeros along a side."""
         across = (point.x() >= self.width() - _CORNER) - (point.x() < _CORNER)
         down = (point.y() >= self.height() - _CORNER) - (point.y() < _CORNER)
         return (across, down) if across and down else (0, 0)

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QWidget
 
 from engine.geometry import Rect
 from engine.viewport import Viewport
-from viewer.canvas.overlays import paint_label, paint_selection
+from viewer.canvas.annotations import paint_box, paint_label
 from viewer.canvas.painting import device_size, in_device_pixels
-from viewer.capture.desktop import Still
+from viewer.capture.desktop import Screenshot
 from viewer.qt_images import frame_rectf, paintable_image, qrect
 from viewer.tasks import resolver
 
@@ -20,44 +20,44 @@ _HINT = "Drag a region  ·  arrows nudge  ·  Space sets a corner  ·  Enter tak
 _ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
 
 
-async def pick_region(stills: Sequence[Still]) -> tuple[Still, Rect] | None:
-    """With an overlay on each monitor. The region is in the still's pixels; None means that the user cancelled."""
-    picked: asyncio.Future[tuple[Still, Rect] | None] = asyncio.get_running_loop().create_future()
-    overlays = [Overlay(still) for still in stills]
-    for overlay in overlays:
-        overlay.finished.connect(resolver(picked))
+async def pick_region(screenshots: Sequence[Screenshot]) -> tuple[Screenshot, Rect] | None:
+    """Let the user pick a region on any monitor. It is in the screenshot's pixels; None means that they cancelled."""
+    picked: asyncio.Future[tuple[Screenshot, Rect] | None] = asyncio.get_running_loop().create_future()
+    pickers = [Picker(shot) for shot in screenshots]
+    for picker in pickers:
+        picker.finished.connect(resolver(picked))
         if sys.platform == "darwin":
-            overlay.show()  # It covers its screen as it is. A full-screen window would slide to a Space of its own.
-            overlay.raise_()
+            picker.show()  # It covers its screen as it is. A full-screen window would slide to a Space of its own.
+            picker.raise_()
         else:
-            overlay.showFullScreen()
-        overlay.activateWindow()
+            picker.showFullScreen()
+        picker.activateWindow()
     try:
         return await picked
     finally:
-        for overlay in overlays:
-            overlay.close()
-            overlay.deleteLater()
+        for picker in pickers:
+            picker.close()
+            picker.deleteLater()
 
 
-class Overlay(QWidget):
-    """Corners lie between pixels, so a drag from 100 to 300 takes 200 of them."""
+class Picker(QWidget):
+    """One monitor, frozen. A region's corners lie between pixels, so a drag from 100 to 300 takes 200 of them."""
 
     finished = Signal(object)
 
-    def __init__(self, still: Still) -> None:
+    def __init__(self, shot: Screenshot) -> None:
         super().__init__(None, Qt.WindowType.FramelessWindowHint | Qt.WindowType.WindowStaysOnTopHint)
-        self._still, self._bounds, self._image = still, still.monitor.bounds, paintable_image(still.pixels)
+        self._shot, self._bounds, self._image = shot, shot.monitor.bounds, paintable_image(shot.pixels)
         self._anchor: tuple[int, int] | None = None
         self._pointer = self._corner = (self._bounds.width // 2, self._bounds.height // 2)
-        if not (pointer := QCursor.pos()).isNull() and still.screen.geometry().contains(pointer):
-            self._pointer = self._corner = still.monitor.to_own((pointer.x(), pointer.y()))
+        if not (pointer := QCursor.pos()).isNull() and shot.screen.geometry().contains(pointer):
+            self._pointer = self._corner = shot.monitor.to_own((pointer.x(), pointer.y()))
         self._nudge = (0, 0)
         self.setWindowTitle("Pick a region — CrispZoom")
         self.setAccessibleName("Frozen screen")
         self.setAccessibleDescription(_HINT)
-        self.setScreen(still.screen)
-        self.setGeometry(still.screen.geometry())
+        self.setScreen(shot.screen)
+        self.setGeometry(shot.screen.geometry())
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setMouseTracking(True)
         QGuiApplication.instance().screenRemoved.connect(self.close)  # type: ignore[union-attr]
@@ -71,7 +71,7 @@ class Overlay(QWidget):
                 painter.drawImage(frame_rectf(view, self._bounds), self._image)
                 for outside in view.frame_rect.grown(1).without(view.frame_over(region)):
                     painter.fillRect(qrect(outside), QColor(0, 0, 0, 90))
-                paint_selection(painter, view, region.grown(1))
+                paint_box(painter, view, region.grown(1))
             corner = QPointF(*view.to_frame(self._corner)) / self.devicePixelRatio()
             leftward = corner.x() > self.width() - 160
             place = corner + QPointF(-14 if leftward else 14, -40 if corner.y() > self.height() - 60 else 14)
@@ -118,13 +118,13 @@ class Overlay(QWidget):
                 self._anchor = self._corner
                 self.update()
             else:
-                self.finished.emit((self._still, self._bounds))
+                self.finished.emit((self._shot, self._bounds))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.finished.emit(None)
 
     def _view(self) -> Viewport:
-        """Pixel for pixel over its own monitor. A Wayland desktop of several monitors is fitted into one."""
+        """Show the screenshot pixel for pixel. A Wayland desktop of several monitors is fitted into one."""
         (width, height), bounds = device_size(self), self._bounds
         view = Viewport(0, 0, 1, 1, width, height)
         if max(abs(width - bounds.width), abs(height - bounds.height)) <= 2:
@@ -145,6 +145,6 @@ class Overlay(QWidget):
     def _end_region(self) -> None:
         """A click without a drag picks nothing, and the user tries again."""
         if not (region := self._region()).is_empty:
-            self.finished.emit((self._still, region))
+            self.finished.emit((self._shot, region))
         self._anchor = None
         self.update()

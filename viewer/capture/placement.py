@@ -7,32 +7,32 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from engine.capture.live import Aim
+from engine.capture.live import Target
 from engine.geometry import Rect
 from viewer.qt_images import qrect, rect_of
 
 _TITLE_BAR = 32
-"""An allowance: its height is unknown until the window is shown."""
+"""This is an allowance, because the title bar's height is unknown until the window is shown."""
 _CLEARANCE = 12
 _SMALLEST = Rect.of_size(320, 240)
 
 
-def make_room(window: QWidget, canvas: QWidget, aim: Aim, zoom: float | None, may_move: bool) -> None:
+def make_room(window: QWidget, canvas: QWidget, target: Target, zoom: float | None, may_move: bool) -> None:
     """With a `zoom`, the canvas gets the region's size times that. If it may move, the window keeps off the region."""
     wanted = rect_of(window.normalGeometry() if window.windowState() else window.geometry())
     window.setWindowState(Qt.WindowState.WindowNoState)
     if zoom and (layout := window.layout()):
         layout.activate()
         around, factor = window.size() - (canvas.parentWidget() or canvas).size(), zoom / window.devicePixelRatio()
-        width, height = (math.ceil(side * factor) for side in (aim.region.width, aim.region.height))
+        width, height = (math.ceil(side * factor) for side in (target.region.width, target.region.height))
         wanted = Rect.of_size(width + around.width(), height + around.height(), wanted.left, wanted.top)
     screens = [rect_of(screen.availableGeometry()) for screen in (window.screen(), *QGuiApplication.screens())]
-    avoided = aim.monitor.logical_around(aim.region).grown(_CLEARANCE) if may_move else None
+    avoided = target.monitor.logical_around(target.region).grown(_CLEARANCE) if may_move else None
     window.setGeometry(qrect(placed(wanted, screens, avoided)))
 
 
 def placed(wanted: Rect, screens: Sequence[Rect], avoided: Rect | None) -> Rect:
-    """As large and as near to `wanted` as it can be in any free space; or on the first screen if none will do."""
+    """Find the place in any free space that is largest and nearest to `wanted`, or else one on the first screen."""
     spaces = [space for screen in screens for space in _beside(screen, avoided)] if avoided else []
     fits = [_squeezed(wanted, space) for space in spaces if space.within(space) & _SMALLEST == _SMALLEST]
     return max(fits, key=lambda fit: (fit.area, (fit & wanted).area), default=_squeezed(wanted, screens[0]))

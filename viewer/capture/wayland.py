@@ -1,4 +1,4 @@
-"""Capture under Wayland: stills through the Screenshot portal, live through the ScreenCast portal and PipeWire."""
+"""Capture under Wayland: screenshots through the Screenshot portal, live through the ScreenCast portal and PipeWire."""
 
 import asyncio
 import io
@@ -12,7 +12,7 @@ from engine.capture.monitors import Monitor
 from engine.errors import CrispZoomError
 from engine.geometry import Rect
 from engine.images import Pixels, decode_image, flatten
-from viewer.capture.desktop import Still, Stream, step_aside
+from viewer.capture.desktop import Screenshot, Stream, step_aside
 from viewer.capture.portal import NoPortalError, ScreenshotPortal
 from viewer.tasks import Tasks
 
@@ -31,7 +31,7 @@ class WaylandDesktop:
         self._permitted = False
         self._cast: ScreenCast | None = None
 
-    async def stills(self, window: QWidget, delay: float) -> list[Still]:
+    async def screenshots(self, window: QWidget, delay: float) -> list[Screenshot]:
         try:
             if not self._permitted:  # GNOME puts its question only on behalf of the focused window.
                 window.show()
@@ -44,7 +44,7 @@ class WaylandDesktop:
             finally:
                 self.close_stream()
         await step_aside(window, delay)
-        return [_still(window, await self._tasks.in_thread(_decoded, await self._portal.take()))]
+        return [_screenshot(window, await self._tasks.in_thread(_decoded, await self._portal.take()))]
 
     async def open_stream(self, window: QWidget, delay: float = 0) -> Stream:
         try:
@@ -73,12 +73,12 @@ class WaylandDesktop:
         await self._portal.close()
 
     async def _stream(self, window: QWidget, cast: "ScreenCast") -> Stream:
-        return [_still(window, await self._tasks.in_thread(cast.still))], lambda: cast
+        return [_screenshot(window, await self._tasks.in_thread(cast.still))], lambda: cast
 
 
 def _decoded(screenshot: bytes) -> Pixels:
     return flatten(decode_image(io.BytesIO(screenshot), "the desktop's screenshot").pixels, background=0)
 
 
-def _still(window: QWidget, pixels: Pixels) -> Still:
-    return Still(window.screen(), Monitor(Rect.of_array(pixels.shape)), pixels)
+def _screenshot(window: QWidget, pixels: Pixels) -> Screenshot:
+    return Screenshot(window.screen(), Monitor(Rect.of_array(pixels.shape)), pixels)

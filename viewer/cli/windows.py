@@ -11,11 +11,11 @@ from engine.errors import CrispZoomError
 from engine.images import read_image
 from engine.reference import Reference
 from viewer.cli import arguments
-from viewer.source import file_source, sample
+from viewer.files.reading import read_still, sample
 
 if TYPE_CHECKING:
     from viewer.app import Opening
-    from viewer.window import Window
+    from viewer.window.window import Window
 
 
 def add_commands(add: arguments.AddCommand) -> None:
@@ -47,7 +47,7 @@ def add_commands(add: arguments.AddCommand) -> None:
 
 
 def _view(options: Namespace) -> None:
-    source, reference = sample() if options.sample else (options.image and file_source(options.image), None)
+    source, reference = sample() if options.sample else (options.image and read_still(options.image), None)
     if options.reference:
         if not source:
             raise CrispZoomError(f"{options.reference}: a reference needs an IMAGE to go with")
@@ -74,9 +74,8 @@ def _capture(options: Namespace) -> None:
 def _live(options: Namespace) -> None:
     async def opening(window: Window) -> bool:
         window.capturer.set_rate(options.rate)
-        window.show_panel(False)
-        if options.compact:
-            window.toggle_compact()
+        window.state.panel_open = False
+        window.state.compact = options.compact
         follow = not (options.region or options.pick)
         return await window.capturer.live(options.region, follow, options.zoom or (3 if follow else None))
 

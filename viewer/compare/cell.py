@@ -7,11 +7,12 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 from engine import methods
 from engine.geometry import Rect
 from engine.viewport import Viewport
-from viewer.canvas.feed import Feed
-from viewer.canvas.painting import device_size, in_device_pixels, paint_backdrop, paint_layer
+from viewer.canvas.painting import device_size, in_device_pixels, paint_backdrop, paint_rendition
+from viewer.canvas.renderer import Renderer
 from viewer.engine_link import EngineLink, Priority
-from viewer.state import Layer, State
-from viewer.widgets import ShrinkingLabel, flat_button
+from viewer.state.rendition import Rendition
+from viewer.state.state import State
+from viewer.ui.widgets import ShrinkingLabel, flat_button
 
 _LEAST_SCALE = 1.25
 _STAND_IN_SCALE = 2.0
@@ -19,7 +20,7 @@ _STAND_IN_SCALE = 2.0
 
 
 def spot(main: Viewport, width: int, height: int) -> Viewport:
-    """The middle of the main view, on the same pixel grid."""
+    """Return the view that a cell shows: the middle of the main view, on the same pixel grid."""
     middle = main.cropped(Rect.of_size(width, height, (main.width - width) // 2, (main.height - height) // 2))
     if main.scale >= _LEAST_SCALE:
         return middle
@@ -30,12 +31,12 @@ def spot(main: Viewport, width: int, height: int) -> Viewport:
 class Sample(QWidget):
     resized = Signal()
 
-    def __init__(self, state: State, feed: Feed) -> None:
+    def __init__(self, state: State, renderer: Renderer) -> None:
         super().__init__()
-        self._state, self._feed = state, feed
+        self._state, self._renderer = state, renderer
         self.setMinimumSize(120, 64)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        feed.changed.connect(self.update)
+        renderer.changed.connect(self.update)
         state.navigator.moved.connect(self.update)
 
     def event(self, event: QEvent) -> bool:
@@ -48,19 +49,19 @@ class Sample(QWidget):
             view = spot(self._state.navigator.view, *device_size(self))
             with QPainter(self) as painter, in_device_pixels(painter):
                 paint_backdrop(painter, source, view, self.palette().dark().color())
-                paint_layer(painter, self._feed, view, view.frame_rect)
+                paint_rendition(painter, self._renderer, view, view.frame_rect)
                 painter.setPen(self.palette().mid().color())
                 painter.drawRect(0, 0, view.width - 1, view.height - 1)
 
 
 class Cell(QWidget):
-    """A click, or Enter, makes its method the main view's."""
+    """One method's picture, time and scores. A click, or Enter, makes its method the main view's."""
 
     def __init__(self, state: State, engine: EngineLink, method: str) -> None:
         super().__init__()
         self.method, self._state = method, state
-        self.feed = Feed(state, engine, Layer(method), Priority.PANEL.for_method(method))
-        self.sample = Sample(state, self.feed)
+        self.renderer = Renderer(state, engine, Rendition(method), Priority.PANEL.for_method(method))
+        self.sample = Sample(state, self.renderer)
         self.title = ShrinkingLabel("Method")
         self.timing = ShrinkingLabel("Render time", "x4, resampled to x12.3 · 12.3 ms cached", dim=True)
         self.weights = ShrinkingLabel("Weights", dim=True)
@@ -92,23 +93,23 @@ class Cell(QWidget):
         self.setAccessibleName(f"Show {methods.title_of(method)} in the main view")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.feed.changed.connect(self._label)
+        self.renderer.changed.connect(self._label)
         self._label()
 
     def view(self) -> Viewport:
         return spot(self._state.navigator.goal, *device_size(self.sample))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._state.choose(method=self.method)
+        self._state.method = self.method
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self._state.choose(method=self.method)
+            self._state.method = self.method
         else:
             super().keyPressEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        chosen = self._state.choices.method == self.method
+        chosen = self._state.method == self.method
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             colour = self.palette().color(
@@ -121,8 +122,8 @@ class Cell(QWidget):
             painter.drawRoundedRect(self.rect().toRectF().adjusted(1, 1, -1, -1), 6, 6)
 
     def _label(self) -> None:
-        """While the next picture is on its way, the last one's time stays."""
-        last = self.feed.pictures[-1] if self.feed.pictures else None
+        """Name the method and its time. While the next picture is on its way, the last one's time stays."""
+        last = self.renderer.pictures[-1] if self.renderer.pictures else None
         self.title.setText(methods.title_of(last.method.name if last else self.method))
         if last:
             cached = " cached" if last.method.weight_count and not last.cost.encoded else ""

@@ -1,6 +1,8 @@
 """The commands that set up a comparison: references, and the user's own methods."""
 
+from collections.abc import Callable, Coroutine
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
 
@@ -10,13 +12,14 @@ from engine.evaluation.reduction import reduced
 from engine.images import SUFFIXES, read_image
 from engine.reference import Reference
 from engine.steps import Steps
-from viewer.engine_link import EngineLink, Priority
-from viewer.opening import IMAGE_FILTER, Opener
-from viewer.source import Source
-from viewer.state import State
-from viewer.tasks import Tasks, answer, file_to_open
-from viewer.widgets import titled
+from viewer.context import Context
+from viewer.engine_link import Priority
+from viewer.state.source import Still
+from viewer.ui.commands import Command, Commands, Section
+from viewer.ui.dialogs import IMAGE_FILTER, dialog_result, file_to_open
+from viewer.ui.widgets import titled
 
+_Work = Coroutine[Any, Any, None]
 MODEL_SUFFIXES = (".safetensors", ".onnx")
 _METHOD_FILTER = (
     f"Checkpoints, ONNX models and results ({' '.join(f'*{suffix}' for suffix in MODEL_SUFFIXES + SUFFIXES)})"
@@ -26,28 +29,67 @@ _METHOD_FILTER = (
 class Comparer:
     """Each command takes effect only if the image that it was given for is still the one on show."""
 
-    def __init__(self, state: State, engine: EngineLink, tasks: Tasks, opener: Opener, window: QWidget) -> None:
-        self._state, self._engine, self._tasks, self._opener, self._window = state, engine, tasks, opener, window
+    def __init__(self, context: Context) -> None:
+        self._state, self._engine, self._tasks = context.state, context.engine, context.tasks
+        self._settings, self._window = context.settings, context.window
+
+    def commands(self) -> Commands:
+        state = self._state
+
+        def command(
+            name: str, text: str, work: Callable[[], _Work], enabled: Callable[[], object], *keys: str
+        ) -> Command:
+            return Command(name, text, lambda: self.start(work()), keys, enabled)
+
+        def has_reference() -> bool:
+            return state.reference is not None
+
+        def has_still() -> bool:
+            return state.still is not None
+
+        return {
+            Section.REFERENCE: [
+                command("reference", "Open a &reference…", self.load_reference, has_still, "Ctrl+R"),
+                command("reduce", "&Use this image as the reference…", self.use_as_reference, has_still, "Ctrl+U"),
+                command("reference-scale", "Set the reference's &scale…", self.override_scale, has_reference),
+                Command("reference-clear", "Remo&ve the reference", state.remove_reference, enabled=has_reference),
+            ],
+            Section.STUDY: [command("add-method", "&Add a method…", self.add_method, lambda: state.source)],
+        }
+
+    def start(self, work: _Work) -> None:
+        """Run one of the coroutines below, and open the side panel if it gave the panel something to show."""
+
+        async def run() -> None:
+            before = self._state.reference, self._state.columns
+            await work
+            if (self._state.reference, self._state.columns) != before:
+                self._state.panel_open = True
+
+        self._tasks.start(run())
 
     async def load_reference(self, path: Path | None = None) -> None:
         source = self._still()
-        if path := path or await file_to_open(self._window, "Open a reference", self._opener.folder, IMAGE_FILTER):
+        if path := path or await self._choose_file("Open a reference", IMAGE_FILTER):
             reference = await self._tasks.in_thread(
                 lambda: Reference.matching(source.pixels.shape, read_image(path), path.name)
             )
             if self._state.source is source:
-                self._state.set_reference(reference)
+                self._state.reference = reference
 
     async def override_scale(self) -> None:
         source, old = self._still(), self._state.reference
         if old is None:
             return
         scale = _factor_box(old.grid.scale_x, decimals=4)
-        if await answer(self._dialog("Scale of the reference", [("&Scale", scale)])) and self._state.reference is old:
-            self._state.set_reference(Reference.matching(source.pixels.shape, old.original, old.name, scale.value()))
+        if (
+            await dialog_result(self._dialog("Scale of the reference", [("&Scale", scale)]))
+            and self._state.reference is old
+        ):
+            self._state.reference = Reference.matching(source.pixels.shape, old.original, old.name, scale.value())
 
     async def use_as_reference(self) -> None:
-        """Asked again, it reduces the original once more, not the reduction."""
+        """Reduce the image and compare with the original. A second time, it starts from the original again."""
         source = self._still()
         factor, compress, quality = _factor_box(2, decimals=2), QCheckBox("Then compress it as &JPEG"), QSpinBox()
         quality.setRange(1, 100)
@@ -55,24 +97,24 @@ class Comparer:
         quality.setEnabled(False)
         compress.toggled.connect(quality.setEnabled)
         rows = [("&Reduce it by", factor), ("", compress), ("&Quality", quality)]
-        if await answer(self._dialog("Use this image as the reference", rows)):
+        if await dialog_result(self._dialog("Use this image as the reference", rows)):
             await self.reduce(source, factor.value(), quality.value() if compress.isChecked() else None)
 
-    async def reduce(self, source: Source, factor: float, jpeg_quality: int | None) -> None:
-        original, protocol = source.reduced_from or source, self._state.choices.protocol
+    async def reduce(self, source: Still, factor: float, jpeg_quality: int | None) -> None:
+        original, protocol = source.reduced_from or source, self._state.protocol
         pixels, reference = await self._tasks.in_thread(
             reduced, original.pixels, original.name, factor, protocol, jpeg_quality
         )
         if self._state.source is source:
             name = f"{original.name} reduced by {factor:g}" + (f", JPEG {jpeg_quality}" if jpeg_quality else "")
-            self._state.show(Source(pixels, name, reduced_from=original), reference, keep_last=source is original)
+            self._state.show(Still(pixels, name, reduced_from=original), reference, keep_last=source is original)
 
     async def add_method(self, path: Path | None = None) -> None:
-        """It is tried on the image first, so that a file that cannot work never becomes a column."""
+        """Add a method from a file. It is tried first, so that a file that cannot work never becomes a column."""
         source, device = self._state.source, self._state.device
         if source is None:
             raise CrispZoomError("Open an image first.")
-        if not (path := path or await file_to_open(self._window, "Add a method", self._opener.folder, _METHOD_FILTER)):
+        if not (path := path or await self._choose_file("Add a method", _METHOD_FILTER)):
             return
         name = str(path.absolute())
 
@@ -87,8 +129,11 @@ class Comparer:
         if self._state.source is source or not methods.is_result_image(name):
             self._state.add_column(name, digest)
 
-    def _still(self) -> Source:
-        if (source := self._state.source) is None or source.plane:
+    async def _choose_file(self, title: str, name_filter: str) -> Path | None:
+        return await file_to_open(self._window, title, self._settings.recent_folder, name_filter)
+
+    def _still(self) -> Still:
+        if (source := self._state.still) is None:
             raise CrispZoomError("A reference belongs to a still image: open one first, or freeze with Space.")
         return source
 

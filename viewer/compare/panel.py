@@ -12,8 +12,8 @@ from engine.evaluation.report import number
 from viewer.compare.cell import Cell
 from viewer.compare.scores import Scores
 from viewer.engine_link import EngineLink
-from viewer.state import State
-from viewer.widgets import action_button, chooser, plain_label
+from viewer.state.state import State
+from viewer.ui.widgets import action_button, combo_box, plain_label
 
 _HINT = "Scores need a reference. Drop a larger copy of this image here, or choose Reference, Use this image."
 _LIVE_HINT = "Scores need a reference. Freeze with Space, then choose Reference, Use this image."
@@ -28,11 +28,11 @@ class Panel(QWidget):
         self.cells: dict[str, Cell] = {}
         self.scores = Scores(state, engine, self)
         self.note = plain_label(name="Reference", wrap=True)
-        self._protocol = chooser("Protocol")
+        self._protocol = combo_box("Protocol")
         for index, protocol in enumerate(PROTOCOLS.values()):
             self._protocol.addItem(f"Protocol: {protocol.name}", protocol.name)
             self._protocol.setItemData(index, protocol.description, Qt.ItemDataRole.ToolTipRole)
-        self._protocol.activated.connect(lambda: state.choose(protocol=PROTOCOLS[self._protocol.currentData()]))
+        self._protocol.activated.connect(self._choose_protocol)
         references, menu = QPushButton("Reference"), QMenu(self)
         menu.addActions([actions[name] for name in ("reference", "reduce", "reference-scale", "reference-clear")])
         references.setMenu(menu)
@@ -72,25 +72,28 @@ class Panel(QWidget):
         self._soon.stop()
         self.scores.pause()
         for cell in self.cells.values():
-            cell.feed.pause()
+            cell.renderer.pause()
+
+    def _choose_protocol(self) -> None:
+        self._state.protocol = PROTOCOLS[self._protocol.currentData()]
 
     def _ask_soon(self) -> None:
         if self.isVisible():
             self._soon.start()
-        elif self.cells and not any(cell.feed.shows(self._state.source) for cell in self.cells.values()):
+        elif self.cells and not any(cell.renderer.shows(self._state.source) for cell in self.cells.values()):
             self.scores.measure([])  # Let go of an image that is no longer open.
             self._keep_cells(())
 
     def _ask(self) -> None:
         state, reference = self._state, self._state.reference
-        self._keep_cells(state.choices.columns if state.source else ())
-        self._protocol.setCurrentIndex(self._protocol.findData(state.choices.protocol.name))
-        self._protocol.setToolTip(state.choices.protocol.description)
-        hint = _LIVE_HINT if state.source and state.source.plane else _HINT
+        self._keep_cells(state.columns if state.source else ())
+        self._protocol.setCurrentIndex(self._protocol.findData(state.protocol.name))
+        self._protocol.setToolTip(state.protocol.description)
+        hint = _LIVE_HINT if state.is_live else _HINT
         self.note.setText(f"Against {reference.name}, {reference.description}" if reference else hint)
         views = [cell.view() for cell in self.cells.values()]
         for cell, view in zip(self.cells.values(), views, strict=True):
-            cell.feed.show(view)
+            cell.renderer.show(view)
             cell.update()
         # One rectangle for all, although a cell may be a pixel taller than the next.
         rect = reference.rect_under(min(views, key=lambda view: view.height)) if reference and views else None
@@ -99,25 +102,25 @@ class Panel(QWidget):
     def _keep_cells(self, methods: tuple[str, ...]) -> None:
         for method in set(self.cells) - set(methods):
             cell = self.cells.pop(method)
-            cell.feed.pause()
+            cell.renderer.pause()
             self._shelf.removeWidget(cell)
             cell.deleteLater()
         for method in methods:
             if method not in self.cells:
                 self.cells[method] = cell = Cell(self._state, self._engine, method)
                 cell.sample.resized.connect(self._ask_soon)
-                cell.feed.failed.connect(self.failed)
+                cell.renderer.failed.connect(self.failed)
                 self._shelf.addWidget(cell, 1)
 
     def _show_scores(self) -> None:
-        tallies = self.scores.tallies
+        by_method = self.scores.by_method
         for part, heading in (("shown", "Shown"), ("whole", "Image")):
-            scores = {method: getattr(tally, part) for method, tally in tallies.items()}
-            complete = all(scores[method] or tally.failed for method, tally in tallies.items())
+            scores = {method: getattr(record, part) for method, record in by_method.items()}
+            complete = all(scores[method] or record.failed for method, record in by_method.items())
             best = max((score.psnr for score in scores.values() if score), default=math.nan) if complete else math.nan
             for method, cell in self.cells.items():
                 label, score = getattr(cell, f"{part}_score"), scores.get(method)
-                label.setVisible(method in tallies)
+                label.setVisible(method in by_method)
                 label.set_strong(is_best := bool(score and score.psnr == best))
                 if score:
                     baseline = scores.get("bicubic") if method != "bicubic" else None
@@ -126,6 +129,6 @@ class Panel(QWidget):
                         score.windows
                     )
                     label.setText(f"{heading}: {numbers}{' · best' if is_best else ''}")
-                elif tally := tallies.get(method):
-                    progress = f" {tally.progress:.0%}" if part == "whole" else ""
-                    label.setText(f"{heading}: " + ("failed" if tally.failed else f"measuring…{progress}"))
+                elif record := by_method.get(method):
+                    progress = f" {record.progress:.0%}" if part == "whole" else ""
+                    label.setText(f"{heading}: " + ("failed" if record.failed else f"measuring…{progress}"))

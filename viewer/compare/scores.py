@@ -14,8 +14,8 @@ from engine.geometry import Rect
 from engine.reference import Reference
 from engine.steps import reporting
 from viewer.engine_link import EngineLink, Priority
-from viewer.source import Source
-from viewer.state import State
+from viewer.state.source import Source
+from viewer.state.state import State
 
 if TYPE_CHECKING:
     from engine.evaluation.metrics import Score
@@ -23,14 +23,14 @@ if TYPE_CHECKING:
 
 
 @dataclass(eq=False)
-class Tally:
-    """One method on one pair. It is also the lane of its jobs."""
+class MethodScores:
+    """One method's scores on one source, reference and protocol. It is also the key of their jobs."""
 
     method: str
     pair: tuple[Source, Reference, Protocol]
     digest: str | None
     rect: Rect | None = None
-    """In the reference's pixels: what `shown` is, or will be, the score of."""
+    """`shown` is, or will be, the score of this rectangle of the reference."""
     shown: Score | None = None
     whole: Score | None = None
     progress: float = 0.0
@@ -45,60 +45,62 @@ class Scores(QObject):
     def __init__(self, state: State, engine: EngineLink, parent: QObject) -> None:
         super().__init__(parent)
         self._state, self._engine = state, engine
-        self.tallies: dict[str, Tally] = {}
+        self.by_method: dict[str, MethodScores] = {}
 
     def measure(self, rects: Sequence[tuple[str, Rect]]) -> None:
-        """For each method, its rectangle of the reference. Tallies of other methods or other pairs are dropped."""
-        state, old = self._state, self.tallies
-        self.tallies = {}
-        for method, rect in rects if state.source and state.reference else ():
-            pair = (state.source, state.reference, state.choices.protocol)
+        """Score each method on its rectangle of the reference, and drop the scores of other methods or images."""
+        state, old = self._state, self.by_method
+        self.by_method = {}
+        for method, rect in rects:
+            if state.source is None or state.reference is None:
+                break
+            pair = (state.source, state.reference, state.protocol)
             digest = state.digests.get(method)
             is_current = method in old and (old[method].pair, old[method].digest) == (pair, digest)
-            tally = old.pop(method) if is_current else Tally(method, pair, digest)  # type: ignore[arg-type]
-            self.tallies[method] = tally
-            if rect != tally.rect:
-                tally.rect, tally.shown, tally.failed = rect, None, False
-                self._submit(tally, rect)
-        for tally in old.values():
-            self._engine.cancel(tally)
+            record = old.pop(method) if is_current else MethodScores(method, pair, digest)
+            self.by_method[method] = record
+            if rect != record.rect:
+                record.rect, record.shown, record.failed = rect, None, False
+                self._submit(record, rect)
+        for record in old.values():
+            self._engine.cancel(record)
         self.changed.emit()
 
     def pause(self) -> None:
-        """What is done of the whole image is kept."""
-        for tally in self.tallies.values():
-            self._engine.cancel(tally)
-            tally.rect = None
+        """Stop scoring, but keep what is done of the whole image."""
+        for record in self.by_method.values():
+            self._engine.cancel(record)
+            record.rect = None
 
-    def _submit(self, tally: Tally, rect: Rect | None) -> None:
-        priority = (Priority.REGION_SCORES if rect else Priority.WHOLE_SCORES).for_method(tally.method)
-        steps = _score(tally, rect, self._state.device)
-        self._engine.submit(tally, priority, steps, partial(self._receive, tally, rect), partial(self._fail, tally))
+    def _submit(self, record: MethodScores, rect: Rect | None) -> None:
+        priority = (Priority.REGION_SCORES if rect else Priority.WHOLE_SCORES).for_method(record.method)
+        steps = _score(record, rect, self._state.device)
+        self._engine.submit(record, priority, steps, partial(self._receive, record, rect), partial(self._fail, record))
 
-    def _receive(self, tally: Tally, rect: Rect | None, reply: Score | float) -> None:
+    def _receive(self, record: MethodScores, rect: Rect | None, reply: Score | float) -> None:
         if isinstance(reply, float):
-            tally.progress = reply
+            record.progress = reply
         elif rect is None:
-            tally.whole = reply
-        elif rect == tally.rect and self.tallies.get(tally.method) is tally:
-            tally.shown = reply
-            if tally.whole is None:
-                self._submit(tally, None)
+            record.whole = reply
+        elif rect == record.rect and self.by_method.get(record.method) is record:
+            record.shown = reply
+            if record.whole is None:
+                self._submit(record, None)
         self.changed.emit()
 
-    def _fail(self, tally: Tally, _error: Exception) -> None:
-        """The method's picture fails alike, and reports why."""
-        tally.failed = True
+    def _fail(self, record: MethodScores, _error: Exception) -> None:
+        """Mark the scores as failed. The method's picture fails alike, and reports why."""
+        record.failed = True
         self.changed.emit()
 
 
-def _score(tally: Tally, rect: Rect | None, device: str) -> Generator[Score | float | None]:
+def _score(record: MethodScores, rect: Rect | None, device: str) -> Generator[Score | float | None]:
     from engine.evaluation.scoring import Scorer
 
-    source, reference, protocol = tally.pair
-    tally.scorer = tally.scorer or Scorer(source.pixels, reference, tally.method, device, protocol)
+    source, reference, protocol = record.pair
+    record.scorer = record.scorer or Scorer(source.pixels, reference, record.method, device, protocol)
 
     def report(progress: float) -> float | None:
-        return progress if rect is None and progress - tally.progress >= 0.01 else None
+        return progress if rect is None and progress - record.progress >= 0.01 else None
 
-    yield (yield from reporting(tally.scorer.score(rect), report))
+    yield (yield from reporting(record.scorer.score(rect), report))

@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtGui import QColorSpace
 
 from engine import CrispZoomError
-from engine.capture.live import Aim, LiveGrabber
+from engine.capture.live import LiveGrabber, Target
 from engine.capture.monitors import Monitor, locate
 from engine.geometry import Rect
 
@@ -45,9 +45,9 @@ def test_a_wide_gamut_monitors_frames_become_srgb():
             pass
 
     profile, events = QColorSpace(QColorSpace.NamedColorSpace.DisplayP3).iccProfile().data(), Queue()
-    aim = Aim(Monitor(MONITOR.physical, profile=profile), Rect(0, 0, 20, 10))
+    target = Target(Monitor(MONITOR.physical, profile=profile), Rect(0, 0, 20, 10))
     grabber = LiveGrabber(
-        RedScreen, aim, {aim.monitor: np.zeros((30, 40, 3), np.uint8)}, lambda: events.put(None), events.put
+        RedScreen, target, {target.monitor: np.zeros((30, 40, 3), np.uint8)}, lambda: events.put(None), events.put
     )
     try:
         assert events.get(timeout=10) is None
@@ -80,11 +80,11 @@ class ScriptedScreen:
 @pytest.fixture
 def watching():
     screen, events = ScriptedScreen(), Queue()
-    seen, aim = (
+    seen, target = (
         {MONITOR: np.full((30, 40, 3), 60, np.uint8)},
-        Aim(MONITOR, Rect(0, 0, 20, 10), (Rect(15, 0, 40, 30),), 1000),
+        Target(MONITOR, Rect(0, 0, 20, 10), (Rect(15, 0, 40, 30),), 1000),
     )
-    grabber = LiveGrabber(lambda: screen, aim, seen, lambda: events.put("frame"), events.put)
+    grabber = LiveGrabber(lambda: screen, target, seen, lambda: events.put("frame"), events.put)
     screen.waiting.get(timeout=10)
     yield screen, grabber, events
     screen.levels.put(error := OSError())
@@ -109,6 +109,6 @@ def test_under_our_window_are_the_last_pixels_seen_before_it_could_have_been_the
     screen, grabber, _ = watching
     screen.play(200)
     assert grabber.take().pixels[0, [14, 15], 0].tolist() == [200, 60]
-    grabber.aim = Aim(MONITOR, Rect(0, 0, 20, 10), (Rect(10, 0, 40, 30),), 1000)
+    grabber.target = Target(MONITOR, Rect(0, 0, 20, 10), (Rect(10, 0, 40, 30),), 1000)
     screen.play(200, 90)
     assert grabber.take().pixels[0, [9, 10, 15], 0].tolist() == [90, remembered, 60]

@@ -32,7 +32,7 @@ def taken(log, count):
     return [log.get(timeout=10) for _ in range(count)]
 
 
-def test_the_latest_job_in_a_lane_replaces_the_others_between_steps(engine):
+def test_the_latest_job_under_a_key_replaces_the_others_between_steps(engine):
     log, entered, release = Queue(), Event(), Event()
     engine.submit("view", Job(stalled("old", entered, release, log), log.put, log.put))
     entered.wait()
@@ -60,11 +60,11 @@ def test_an_error_is_reported_and_the_next_job_runs(engine):
     assert reply == "fine"
 
 
-def test_a_patient_job_waits_for_a_pause_in_the_main_views_jobs(engine, monkeypatch):
+def test_a_slow_job_waits_for_a_pause_in_the_main_views_jobs(engine, monkeypatch):
     log, clock = Queue(), SimpleNamespace(monotonic=lambda: 0.0)
     monkeypatch.setattr("engine.render.thread.time", clock)
     engine.submit("view", Job(replies("view"), log.put, log.put))
-    engine.submit("slow", Job(replies("slow"), log.put, log.put, priority=1, patient=True))
+    engine.submit("slow", Job(replies("slow"), log.put, log.put, priority=1, waits_for_pause=True))
     engine.submit("quick", Job(replies("quick"), log.put, log.put, priority=2))
     assert taken(log, 2) == ["view", "quick"]
     clock.monotonic = lambda: 1.0

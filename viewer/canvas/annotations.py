@@ -1,0 +1,64 @@
+"""Paints grids, boxes, labels and scales. A function that takes a view paints in device pixels, the rest in logical."""
+
+import math
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from engine.evaluation import heat
+from engine.geometry import Rect
+from engine.viewport import Viewport
+from viewer.qt_images import frame_rectf, paintable_image
+
+GRID_FROM_SCALE = 8
+SHADE = QColor(20, 20, 24, 205)
+WHITE = QColor(255, 255, 255)
+MARGIN = 12
+
+
+def paint_pixel_grid(painter: QPainter, view: Viewport, image: Rect) -> None:
+    source, frame = view.source_under(view.frame_rect) & image, view.frame_over(image) & view.frame_rect
+    edges_x = (math.ceil(view.to_frame((x, 0))[0] - 0.5) for x in range(source.left, source.right + 1))
+    edges_y = (math.ceil(view.to_frame((0, y))[1] - 0.5) for y in range(source.top, source.bottom + 1))
+    lines = [QLineF(u, frame.top, u, frame.bottom) for u in edges_x]
+    painter.setPen(QPen(QColor(128, 128, 128, 110), 0))
+    painter.drawLines(lines + [QLineF(frame.left, v, frame.right, v) for v in edges_y])
+
+
+def paint_box(painter: QPainter, view: Viewport, selection: Rect) -> None:
+    outline = frame_rectf(view, selection).intersected(QRectF(-4, -4, view.width + 8, view.height + 8))
+    for pen in (QPen(WHITE, 3), QPen(QColor(31, 111, 235), 1)):
+        painter.setPen(pen)
+        painter.drawRect(outline)
+
+
+def paint_label(painter: QPainter, text: str, corner: QPointF, leftward: bool = False, widest: int = 320) -> None:
+    metrics = painter.fontMetrics()
+    text = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, widest)
+    box = QRectF(corner, QSizeF(metrics.horizontalAdvance(text) + 16, metrics.height() + 8))
+    if leftward:
+        box.moveRight(corner.x())
+    paint_plate(painter, box)
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def paint_colour_scale(painter: QPainter, height: int, channels: str) -> None:
+    line = painter.fontMetrics().height()
+    paint_plate(painter, plate := QRectF(MARGIN, height - MARGIN - 2 * line - 28, 240, 2 * line + 28))
+    inside = plate.adjusted(10, 6, -10, -6)
+    painter.drawImage(
+        QRectF(inside.left(), inside.top() + line + 3, inside.width(), 10), paintable_image(heat.COLOURS[None])
+    )
+    painter.drawText(inside, Qt.AlignmentFlag.AlignLeft, f"Error in {channels} levels")
+    ticks = {Qt.AlignmentFlag.AlignLeft: "0", Qt.AlignmentFlag.AlignHCenter: str(heat.HOTTEST_LEVELS // 2)}
+    for side, text in (ticks | {Qt.AlignmentFlag.AlignRight: f"{heat.HOTTEST_LEVELS}+"}).items():
+        painter.drawText(inside, side | Qt.AlignmentFlag.AlignBottom, text)
+
+
+def paint_plate(painter: QPainter, box: QRectF) -> None:
+    """Paint the dark plate behind a label, and leave a white pen for what goes on it."""
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(SHADE)
+    painter.drawRoundedRect(box, 5, 5)
+    painter.setPen(QPen(WHITE, 1.5))

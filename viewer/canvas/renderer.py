@@ -1,0 +1,154 @@
+"""Keeps one rendition's pictures coming from the engine as the view or the source changes."""
+
+from PySide6.QtCore import QObject, QVariantAnimation, Signal
+
+from engine.geometry import Rect
+from engine.methods import preview_of
+from engine.viewport import Point, Viewport
+from viewer.canvas.pictures import Picture, PictureMaker, Request, Stage
+from viewer.canvas.previews import PreviewingMaker
+from viewer.engine_link import EngineLink, Priority
+from viewer.state.rendition import Kind, Rendition
+from viewer.state.source import LiveFrame, Source
+from viewer.state.state import State
+
+_PICTURES_KEPT = 3
+_FADE_MILLISECONDS = 150
+
+
+class Renderer(QObject):
+    """Asks the engine for one rendition's pictures, and holds the last few. It belongs to the GUI thread.
+
+    Only the latest request waits. It takes over at the running one's next picture, so something always arrives.
+    """
+
+    changed = Signal()
+    failed = Signal(Exception)
+
+    def __init__(self, state: State, engine: EngineLink, rendition: Rendition, priority: Priority) -> None:
+        super().__init__()
+        self.rendition = rendition
+        self.pictures: list[Picture] = []
+        """The pictures at hand are in the order in which they came."""
+        self.request: Request | None = None
+        self._state, self._engine, self._priority = state, engine, priority
+        preview = rendition.kind is Kind.RESULT and priority is Priority.MAIN_VIEW and preview_of(rendition.method)
+        self._maker = (
+            PreviewingMaker(rendition, preview, state.device) if preview else PictureMaker(rendition, state.device)
+        )
+        self._running: Request | None = None
+        self._has_preview = False
+        """Whether the running request has filled the frame with a preview, so that it need not be waited for."""
+        self.fading: Picture | None = None
+        """This final picture is fading in over its preview, and joins `pictures` when it is opaque."""
+        self._fade = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_FADE_MILLISECONDS)
+        self._fade.valueChanged.connect(self.changed)
+        self._fade.finished.connect(self._end_fade)
+        self._focus: Point | None = None
+
+    @property
+    def final(self) -> Picture | None:
+        """The finished picture of the latest request, if it has come."""
+        last = self.pictures[-1] if self.pictures else None
+        return last if last and last.final and last.request == self.request else None
+
+    @property
+    def busy(self) -> bool:
+        return self._running is not None or self.fading is not None
+
+    @property
+    def fading_opacity(self) -> float:
+        return float(self._fade.currentValue())
+
+    def shows(self, source: Source | None) -> bool:
+        return any(picture.request.source.continues(source) for picture in self.pictures)
+
+    def show(self, view: Viewport, focus: Point | None = None) -> None:
+        state, previous = self._state, self.request
+        if state.source is None:
+            return
+        digest = state.digests.get(self.rendition.method)
+        self.request, self._focus = Request(state.source, view, digest=digest), focus
+        if self.rendition.kind is not Kind.RESULT:
+            self.request = Request(state.source, view, state.reference, state.protocol, digest)
+        if self.request != previous:
+            self._end_fade()
+        self.pictures = [picture for picture in self.pictures if self._still_useful(picture.request)]
+        worth_waiting = self._running and self._still_useful(self._running) and not self._has_preview
+        if self.request != previous and not self.final and not worth_waiting:
+            self._start()
+
+    def pause(self) -> None:
+        """Stop working, but keep the pictures and the caches."""
+        self._engine.cancel(self)
+        self._end_fade()
+        self._running = self.request = None
+
+    def _still_useful(self, old: Request) -> bool:
+        return bool(self.request and self.request.continues(old))
+
+    def _start(self) -> None:
+        self._running = request = self.request
+        self._has_preview = False
+        if request:
+            steps = self._maker.pictures(request, self._focus)
+            self._engine.submit(self, self._priority, steps, self._receive, lambda error: self._fail(request, error))
+
+    def _receive(self, picture: Picture) -> None:
+        if self._running is None:
+            return  # It was sent before a pause. Nothing will follow it, so it must not displace the final picture.
+        if self._still_useful(picture.request):
+            self._take(picture)
+        if self.request and picture.request is self._running:
+            self._has_preview = picture.stage is Stage.PREVIEW
+            if picture.final:
+                self._running = None
+            # A new live frame alone cancels nothing: on a slow machine the still parts would never get their turn.
+            may_yield = picture.stage is not Stage.PART or self.request.view != picture.request.view
+            if self.request != picture.request and may_yield:
+                self._start()
+        self.changed.emit()
+
+    def _take(self, picture: Picture) -> None:
+        """Keep a new picture, fading it in over its preview. A transparent one would show that through itself."""
+        self._end_fade()
+        previewed = any(old.request is picture.request and old.method != picture.method for old in self.pictures)
+        if previewed and picture.request == self.request and picture.request.source.pixels.shape[2] == 3:
+            self.fading = picture
+            self._fade.start()
+        else:
+            self._add(picture)
+
+    def _end_fade(self) -> None:
+        if picture := self.fading:
+            self.fading = None
+            self._fade.stop()
+            self._add(picture)
+            self.changed.emit()
+
+    def _add(self, picture: Picture) -> None:
+        self.pictures = [*(old for old in self.pictures if old.final and not _covers(picture, old)), picture]
+        del self.pictures[:-_PICTURES_KEPT]
+
+    def _fail(self, request: Request, error: Exception) -> None:
+        if request is self._running:
+            self._running = None
+            self.failed.emit(error)
+            if self.request != request:
+                self._start()
+            self.changed.emit()
+
+
+def _covers(new: Picture, old: Picture) -> bool:
+    return new.final and new.request.view == old.request.view
+
+
+def changed_since(old: LiveFrame, new: LiveFrame) -> list[Rect]:
+    """Find where an earlier live frame differs from the latest, in the earlier one's pixels."""
+    from engine.render.changes import changed_rects
+
+    dx, dy = new.corner[0] - old.corner[0], new.corner[1] - old.corner[1]
+    if (shared := old.rect & new.rect.moved(dx, dy)).is_empty:
+        return []
+    changes = changed_rects(old.pixels[shared.slices], new.pixels[shared.moved(-dx, -dy).slices])
+    return [change.moved(shared.left, shared.top) for change in changes]

@@ -1,0 +1,37 @@
+"""Saves the comparison as a figure for a paper."""
+
+from engine.images import Pixels
+from engine.steps import Steps
+from viewer.files.exporting import Exporter
+from viewer.state.state import State
+from viewer.tools.select import SelectTool
+from viewer.ui.commands import Command, Commands, Section
+
+
+class FigureSaver:
+    """The figure enlarges the selection, or else the busiest part of what is in view."""
+
+    def __init__(self, state: State, exporter: Exporter, select: SelectTool) -> None:
+        self._state, self._exporter, self._select = state, exporter, select
+
+    def commands(self) -> Commands:
+        def save() -> None:
+            self._exporter.start(self._save())
+
+        return {Section.STUDY: [Command("figure", "Save a &figure…", save, enabled=lambda: self._state.reference)]}
+
+    async def _save(self) -> None:
+        state, exporter, selection = self._state, self._exporter, self._select.selection
+        source, reference, columns, protocol = state.source, state.reference, state.columns, state.protocol
+        if source is None or reference is None or (path := await exporter.choose_path(source, "figure")) is None:
+            return
+        in_view = reference.rect_under(state.navigator.goal)
+
+        def steps() -> Steps[Pixels]:
+            from engine.evaluation.figure import busiest_rect, figure
+
+            box = reference.grid.frame_over(selection) & reference.grid.frame_rect if selection else None
+            box = box or busiest_rect(reference, in_view)
+            return (yield from figure(source.pixels, reference, box, columns, state.device, protocol))
+
+        await exporter.deliver(lambda: exporter.render(steps()), path)

@@ -1,0 +1,35 @@
+"""The ways in which a view can show the source."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from engine import methods
+
+
+class Kind(Enum):
+    RESULT = auto()
+    REFERENCE = auto()
+    ERROR = auto()
+
+
+class Rendition(NamedTuple):
+    """One thing that can fill a view: a method's result, that result's error, or the reference."""
+
+    method: str
+    kind: Kind = Kind.RESULT
+
+    @property
+    def title(self) -> str:
+        if self.kind is Kind.REFERENCE:
+            return "Reference"
+        return methods.title_of(self.method) + (" error" if self.kind is Kind.ERROR else "")
+
+    @property
+    def only_enlarges(self) -> bool:
+        """Whether this rendition shows the source's own area average at scales up to 1."""
+        return self.kind is Kind.RESULT and not methods.is_result_image(self.method)
+
+
+RAW = Rendition("nearest")
+BICUBIC = Rendition("bicubic")
+REFERENCE = Rendition("bicubic", Kind.REFERENCE)

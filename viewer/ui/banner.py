@@ -1,0 +1,59 @@
+"""The message that floats over the picture."""
+
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
+
+from viewer.ui.widgets import flat_button, plain_label
+
+_NOTICE_MS = 3500
+
+
+class Banner(QFrame):
+    """A message that floats over its parent, and so never moves the picture. A problem stays until it is closed."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._label = plain_label(name="Message", wrap=True)
+        self._label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        close = flat_button("×", "Dismiss the message")
+        close.clicked.connect(self.hide)
+        row = QHBoxLayout(self)
+        row.addWidget(self._label, 1)
+        row.addWidget(close, alignment=Qt.AlignmentFlag.AlignTop)
+        self._timer = QTimer(self, singleShot=True, interval=_NOTICE_MS)
+        self._timer.timeout.connect(self.hide)
+        parent.installEventFilter(self)
+        self.hide()
+
+    def text(self) -> str:
+        return self._label.text() if self.isVisible() else ""
+
+    def complain(self, text: str) -> None:
+        self._timer.stop()
+        self._say(text, "#a82a2a")
+
+    def withdraw_complaint(self) -> None:
+        if not self._timer.isActive():
+            self.hide()
+
+    def notify(self, text: str) -> None:
+        self._timer.start()
+        self._say(text, "#2d3340")
+
+    def eventFilter(self, watched: object, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize and self.isVisible():
+            self._place()
+        return False
+
+    def _say(self, text: str, colour: str) -> None:
+        self.setStyleSheet(f"Banner {{ background: {colour}; border-radius: 6px }} * {{ color: white }}")
+        self._label.setText(text)
+        self.show()
+        self.raise_()
+        self._place()
+
+    def _place(self) -> None:
+        if parent := self.parentWidget():
+            width = min(self.fontMetrics().horizontalAdvance(self._label.text()) + 72, parent.width() - 24, 680)
+            height = self.heightForWidth(width)
+            self.setGeometry((parent.width() - width) // 2, parent.height() - height - 16, width, height)

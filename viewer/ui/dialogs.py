@@ -1,0 +1,46 @@
+"""Dialogs that a coroutine awaits. None of them nests an event loop, which would stall the other tasks."""
+
+import asyncio
+from pathlib import Path
+
+from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+
+from engine.images import SUFFIXES
+from engine.saving import OUTPUT_SUFFIXES
+from viewer.tasks import resolver
+
+IMAGE_FILTER = f"Images ({' '.join(f'*{suffix} *{suffix.upper()}' for suffix in SUFFIXES)})"
+_SAVE_FILTERS = {"PNG (*.png)": ".png", "JPEG (*.jpg *.jpeg)": ".jpg", "WebP (*.webp)": ".webp", "TIFF (*.tif)": ".tif"}
+
+
+async def dialog_result(dialog: QDialog) -> int:
+    """Show a dialog and wait for its result code. It is deleted once the caller next waits."""
+    closed: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+    dialog.finished.connect(resolver(closed))
+    dialog.open()
+    try:
+        return await closed
+    finally:
+        dialog.close()
+        dialog.deleteLater()
+        if parent := dialog.parentWidget():
+            parent.activateWindow()
+
+
+async def file_to_open(parent: QWidget, title: str, folder: Path, name_filter: str) -> Path | None:
+    dialog = QFileDialog(parent, title, str(folder), f"{name_filter};;All files (*)")
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    return Path(dialog.selectedFiles()[0]) if await dialog_result(dialog) else None
+
+
+async def file_to_save(parent: QWidget, title: str, folder: Path, name: str) -> Path | None:
+    """A name without an image's suffix gets the chosen type's. No file is replaced without the dialog asking."""
+    dialog = QFileDialog(parent, title, str(folder), ";;".join(_SAVE_FILTERS))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.selectFile(name)
+    if not await dialog_result(dialog):
+        return None
+    if (path := Path(dialog.selectedFiles()[0])).suffix.lower() in OUTPUT_SUFFIXES:
+        return path
+    path = path.with_name(path.name + _SAVE_FILTERS.get(dialog.selectedNameFilter(), ".png"))
+    return await file_to_save(parent, title, path.parent, path.name) if path.exists() else path

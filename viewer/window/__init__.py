@@ -1,0 +1,1 @@
+"""The main window, and its menus, toolbar, status bar and help. It wires the features together."""
