@@ -47,7 +47,7 @@ def test_the_wheel_zooms_about_the_pointer(x, crispzoom, tmp_path):
 def test_cancelling_the_share_dialog_ends_live_quietly(crispzoom, portal):
     with crispzoom("live") as process:
         until(lambda: portal.questions)
-        portal.dialog_result(1)
+        portal.answer(1)
         assert process.wait(30) == 0
         assert "crispzoom:" not in process.stderr.read()
 

@@ -172,7 +172,7 @@ class Canvas(QWidget):
             if rendition not in renditions or not kept:
                 self._renderers[rendition].pause()
                 if age >= kept:
-                    del self._renderers[rendition]
+                    self._renderers.pop(rendition).deleteLater()
         self._source, self.shown = source, [self._renderer(rendition) for rendition in renditions]
         for renderer in self.shown:
             renderer.show(goal, self.pointer)
@@ -180,7 +180,7 @@ class Canvas(QWidget):
 
     def _renderer(self, rendition: Rendition) -> Renderer:
         if (renderer := self._renderers.pop(rendition, None)) is None:
-            renderer = Renderer(self._state, self._engine, rendition, Priority.MAIN_VIEW)
+            renderer = Renderer(self._state, self._engine, rendition, Priority.MAIN_VIEW, self)
             renderer.changed.connect(self._refresh)
             renderer.failed.connect(self.failed)
         self._renderers[rendition] = renderer

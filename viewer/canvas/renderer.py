@@ -25,8 +25,10 @@ class Renderer(QObject):
     changed = Signal()
     failed = Signal(Exception)
 
-    def __init__(self, state: State, engine: EngineLink, rendition: Rendition, priority: Priority) -> None:
-        super().__init__()
+    def __init__(
+        self, state: State, engine: EngineLink, rendition: Rendition, priority: Priority, parent: QObject
+    ) -> None:
+        super().__init__(parent)
         self.rendition = rendition
         self.pictures: list[Picture] = []
         """The pictures at hand are in the order in which they came."""

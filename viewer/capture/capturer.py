@@ -14,7 +14,8 @@ from engine.capture.monitors import as_region, locate
 from engine.errors import CrispZoomError
 from engine.geometry import Rect
 from engine.images import Pixels, frozen
-from viewer.capture.desktop import DeclinedError, Desktop, Screenshot, find_desktop
+from viewer.capture.desktop import DeclinedError, Desktop, Screenshot
+from viewer.capture.detection import find_desktop
 from viewer.capture.meter import Meter
 from viewer.capture.picker import pick_region
 from viewer.capture.placement import make_room

@@ -1,8 +1,6 @@
 """The two kinds of desktop: those that tell a program where things are, and Wayland, which does not."""
 
 import asyncio
-import os
-import sys
 from collections.abc import Callable
 from contextlib import closing
 from typing import NamedTuple, Protocol
@@ -50,19 +48,6 @@ class Desktop(Protocol):
 
     async def close(self) -> None:
         """Finish whatever must be finished before the process ends."""
-
-
-def find_desktop(tasks: Tasks) -> Desktop:
-    """Choose the way to capture. Under Wayland mss would see only XWayland, and get an error or black."""
-    if sys.platform == "linux" and (
-        os.environ.get("XDG_SESSION_TYPE") == "wayland" or os.environ.get("WAYLAND_DISPLAY")
-    ):
-        from PySide6.QtDBus import QDBusConnection
-
-        from viewer.capture.wayland import WaylandDesktop
-
-        return WaylandDesktop(tasks, QDBusConnection.sessionBus())
-    return OpenDesktop(tasks)
 
 
 async def step_aside(window: QWidget, delay: float = 0) -> None:

@@ -60,7 +60,7 @@ class Cell(QWidget):
     def __init__(self, state: State, engine: EngineLink, method: str) -> None:
         super().__init__()
         self.method, self._state = method, state
-        self.renderer = Renderer(state, engine, Rendition(method), Priority.PANEL.for_method(method))
+        self.renderer = Renderer(state, engine, Rendition(method), Priority.PANEL.for_method(method), self)
         self.sample = Sample(state, self.renderer)
         self.title = ShrinkingLabel("Method")
         self.timing = ShrinkingLabel("Render time", "x4, resampled to x12.3 · 12.3 ms cached", dim=True)

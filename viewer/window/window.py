@@ -45,6 +45,7 @@ class Window(QMainWindow):
     def __init__(self, state: State, settings: Settings) -> None:
         super().__init__()
         self.state = state
+        state.setParent(self)  # Left to the garbage collector, it could be destroyed in mid-glide on another thread.
         self.theme = Theme(settings.text("theme", "system"), self)
         self._pages = QStackedWidget()
         self.banner = Banner(self._pages)
