@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all, so that a failure or a kill leaves no part of it behind."""
+"""Writes a file whole or not at all, and keeps a result from replacing a file unasked."""
 
 import functools
 import os
@@ -7,7 +7,7 @@ import stat
 import sys
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -16,6 +16,24 @@ from engine.errors import CrispZoomError
 
 _DRAFT_NAME = ".crispzoom-{}.part"
 _ABANDONED_AFTER_SECONDS = 600
+
+
+def check_free(path: Path, force: bool) -> None:
+    if path.exists() and not force:
+        raise CrispZoomError(f"{path}: already exists; give --force to replace it")
+
+
+def check_not_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Refuse an output that is one of the inputs, even through a link or under another spelling."""
+    identities = {file_identity(path) for path in inputs if path.exists()}
+    for path in outputs:
+        if path.exists() and file_identity(path) in identities:
+            raise CrispZoomError(f"{path}: is an input, and would be replaced; choose another output")
+
+
+def file_identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
 
 
 @contextmanager

@@ -11,13 +11,14 @@ from engine.evaluation import report
 from engine.evaluation.datasets import Dataset, plan_cases, with_inputs
 from engine.evaluation.folders import MatchError, ReferenceFolder, ResultFolder, dataset_name
 from engine.evaluation.protocols import DEFAULT_PROTOCOL, PROTOCOLS
+from engine.files import check_free, check_not_inputs
 from engine.images import images_in, read_image
 from engine.methods import LabelledMethod, labelled_methods
 from engine.reference import Reference
 from engine.saving import check_output, write_image
 from engine.steps import finish
 from viewer.cli import arguments
-from viewer.cli.terminal import Progress, check_free, check_not_inputs, tell
+from viewer.cli.terminal import Progress, tell
 
 
 def add_commands(add: arguments.AddCommand) -> None:

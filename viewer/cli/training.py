@@ -11,9 +11,9 @@ from random import Random
 
 from engine.bundled import WEIGHTS
 from engine.errors import CrispZoomError
-from engine.files import atomic_write
+from engine.files import atomic_write, check_free
 from viewer.cli import arguments
-from viewer.cli.terminal import Progress, check_free
+from viewer.cli.terminal import Progress
 
 
 def add_commands(add: arguments.AddCommand) -> None:

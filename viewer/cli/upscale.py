@@ -1,115 +1,86 @@
-"""`crispzoom upscale`: enlarge files without a window."""
+"""`crispzoom upscale` enlarges files without a window."""
 
 import glob
-import unicodedata
-from argparse import Namespace
-from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+import sys
+from argparse import ArgumentTypeError, Namespace
 from pathlib import Path
 
 from engine import methods
-from engine.backends.choice import choice_for
+from engine.batch.plan import FORMATS, Plan, plan_file, plan_folder
+from engine.batch.run import Options, Outcome, run_batch
 from engine.errors import CrispZoomError
-from engine.geometry import Rect
-from engine.images import Dpi, Pixels, decode_file, images_in
-from engine.images.formats import UNSUPPORTED_SUFFIXES
-from engine.saving import OUTPUT_SUFFIXES, check_output, scaled_dpi, write_image
-from engine.steps import Steps, finish
-from engine.viewport import Viewport
+from engine.saving import OUTPUT_SUFFIXES
+from engine.steps import finish
 from viewer.cli import arguments
-from viewer.cli.terminal import Progress, check_free, check_not_inputs, say_why_cpu, tell
+from viewer.cli.terminal import Progress, tell
 
-_WRITERS = 2
-_QUEUED_BYTES = 256 * 2**20
-"""Compressing a result takes longer than rendering it, so up to this much waits to be written meanwhile."""
+_MOST_NAMED = 10
 
 
 def add_commands(add: arguments.AddCommand) -> None:
     parser = add("upscale", help="enlarge images without a window")
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="image files or folders of them")
     parser.add_argument("-o", "--output", required=True, metavar="OUT", help="a file, or a folder for several results")
-    parser.add_argument("--scale", required=True, type=arguments.scale, metavar="S", help="any magnification")
+    size = parser.add_mutually_exclusive_group(required=True)
+    size.add_argument("--scale", type=arguments.scale, metavar="S", help="any magnification")
+    size.add_argument("--width", type=_width, metavar="W", help="make each result this many pixels wide")
     parser.add_argument("--region", type=arguments.region, metavar="X,Y,W,H", help="only these source pixels")
+    parser.add_argument("-r", "--recursive", action="store_true", help="take subfolders too, and keep their tree")
+    parser.add_argument("--suffix", default="", metavar="TEXT", help="add this to each result's name, as in @2x")
+    parser.add_argument("--format", type=_format, choices=FORMATS, help="the results' format (default: png)")
     parser.add_argument("--force", action="store_true", help="replace existing files")
     parser.add_method()
     parser.add_device()
     parser.set_defaults(run=_run)
 
 
-def _run(options: Namespace) -> int:
-    """A file that fails is reported, and the rest are still done."""
-    methods.check_method(options.method)
-    outputs = _plan([path for given in options.inputs for path in _expanded(given)], options.output)
-    if len(outputs) > 1:
-        choice_for(methods.load_method(options.method), options.device, False)  # If it cannot run, say so once.
-    failed = False
-    writing: deque[tuple[Future[None], int]] = deque()
-
-    def fail(error: CrispZoomError) -> None:
-        nonlocal failed
-        failed = True  # Keeping the error would keep the arrays in its traceback.
-        tell(str(error))
-
-    def finish_writes(leaving: int) -> None:
-        while len(writing) > leaving or sum(size for _, size in writing) > _QUEUED_BYTES:
-            try:
-                writing.popleft()[0].result()
-            except CrispZoomError as error:
-                fail(error)
-
-    with ThreadPoolExecutor(_WRITERS) as writers, Progress(len(outputs)) as progress:
-        for source, output in outputs.items():
-            try:
-                with _blaming_for_memory(source):
-                    frame, dpi = finish(_render(source, output, options), progress.within)
-                writing.append((writers.submit(_write, source, output, frame, dpi), frame.nbytes))
-                del frame
-            except CrispZoomError as error:
-                fail(error)
-            finish_writes(leaving=_WRITERS)
-            progress.next()
-        finish_writes(leaving=0)
-    return 1 if failed else 0
-
-
-def _render(source: Path, output: Path, options: Namespace) -> Steps[tuple[Pixels, Dpi | None]]:
-    check_free(output, options.force)
-    decoded = decode_file(source)
-    decoded.warn_if_partial(source)
-    image = Rect.of_array(decoded.pixels.shape)
-    region = options.region or image
-    if region & image != region:
-        raise CrispZoomError(f"{source}: the region is not inside the {image.width}x{image.height} image")
-    view = Viewport.enlarging(region, options.scale)
-    check_output(output, view.width, view.height)
-
-    from engine import Zoom
-
-    zoom = Zoom.sharing(decoded.pixels, options.method, options.device)
-    frame = yield from zoom.render_steps(view)
-    if options.device not in ("auto", "cpu") and zoom.method.weight_count:
-        say_why_cpu(zoom.placement.why_cpu)
-    return frame, scaled_dpi(decoded.dpi, view.scale_x, view.scale_y)
-
-
-def _write(source: Path, output: Path, frame: Pixels, dpi: Dpi | None) -> None:
-    with _blaming_for_memory(source):
-        write_image(output, frame, dpi=dpi)
-
-
-@contextmanager
-def _blaming_for_memory(source: Path) -> Iterator[None]:
-    """Turn a lack of memory into a failure of this one file."""
+def _run(given: Namespace) -> int:
+    methods.check_method(given.method)
+    plan, outcome = _plan(given), Outcome()
+    _tell_surprises(plan)
+    options = Options(given.scale, given.width, given.region, given.method, given.device, given.force)
     try:
-        yield
-    except (MemoryError, RuntimeError) as error:
-        if isinstance(error, RuntimeError) and "DefaultCPUAllocator" not in str(error):  # Torch has no class for it.
-            raise
-        raise CrispZoomError(
-            f"{source}: not enough memory to enlarge it; try a smaller --scale or a --region"
-        ) from error
+        with Progress(len(plan.outputs), unit="images") as progress:
+            finish(run_batch(plan, options, outcome, tell), lambda share: progress.within(share * len(plan.outputs)))
+    finally:
+        if outcome.why_cpu and given.device not in ("auto", "cpu"):
+            tell(f"running on the CPU: {outcome.why_cpu}")
+        if sys.stderr and sys.stderr.isatty() and (outcome.written or len(outcome.failures) > 1):
+            tell(f"{outcome.summary}; see {given.output}" if outcome.written else outcome.summary)
+    return 1 if outcome.failures else 0
+
+
+def _plan(given: Namespace) -> Plan:
+    """Make a plan for one file if OUT names a file, and for a folder of results otherwise."""
+    inputs, output = [path for word in given.inputs for path in _expanded(word)], Path(given.output)
+    ending = output.suffix.lower()
+    if (
+        len(inputs) > 1
+        or inputs[0].is_dir()
+        or output.is_dir()
+        or given.output.endswith(("/", "\\"))
+        or ((given.suffix or given.format) and ending not in OUTPUT_SUFFIXES and not output.exists())
+    ):
+        return plan_folder(inputs, output, given.recursive, given.suffix, given.format or FORMATS[0])
+    if given.suffix:
+        raise CrispZoomError(f"{output}: this is the result's whole name; with --suffix, give -o a folder")
+    if given.format and given.format != _format(ending):
+        raise CrispZoomError(f"{output}: the name does not end in .{given.format}, which --format asks for")
+    return plan_file(inputs[0], output)
+
+
+def _tell_surprises(plan: Plan) -> None:
+    """Name the subfolders that are left out and the results that are numbered. With nothing to do, that is an error."""
+    if plan.left_out:
+        names = ", ".join(map(str, plan.left_out[:_MOST_NAMED]))
+        if (more := len(plan.left_out) - _MOST_NAMED) > 0:
+            names += f" and {more} more"
+        if not (plan.outputs or plan.refused):
+            raise CrispZoomError(f"no images, except in subfolders: {names}; give --recursive to take them")
+        tell(f"subfolders left out: {names}; give --recursive to take them")
+    for source in plan.renamed:
+        if source in plan.outputs:
+            tell(f"{source}: its result is {plan.outputs[source].name}, since another input has the same name")
 
 
 def _expanded(path: Path) -> list[Path]:
@@ -122,41 +93,11 @@ def _expanded(path: Path) -> list[Path]:
     return sorted(map(Path, matches))
 
 
-def _plan(inputs: list[Path], output_text: str) -> dict[Path, Path]:
-    """Each input's output. No two are the same, and none is an input."""
-    output = Path(output_text)
-    sources = []
-    for path in inputs:
-        found = images_in(path) if path.is_dir() else [path]
-        if not found:
-            raise CrispZoomError(f"{path}: no images in this folder")
-        sources += found
-    if len(inputs) > 1 or inputs[0].is_dir() or output.is_dir() or output_text.endswith(("/", "\\")):
-        if not output.is_dir() and (output.exists() or output.suffix.lower() in OUTPUT_SUFFIXES):
-            raise CrispZoomError(f"{output}: must be a folder, since there are several inputs")
-        outputs = {source: output / name for source, name in _distinct_names(sources).items()}
-    else:
-        check_output(output)
-        outputs = {sources[0]: output}
-    check_not_inputs(outputs.values(), sources)
-    return outputs
+def _width(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) < 2**31:
+        raise ArgumentTypeError(f"must be a whole number of pixels above 0, not {text}")
+    return int(text)
 
 
-def _distinct_names(sources: list[Path]) -> dict[Path, str]:
-    """`<stem>.png`; later files of the same stem get `<stem>-2.png` and so on. Many disks ignore case."""
-
-    def folded(stem: str) -> str:
-        return unicodedata.normalize("NFC", stem).casefold()
-
-    stems, taken, names = {folded(source.stem) for source in sources}, set(), {}
-    # A file that will not open must not take the name from one that will.
-    for source in sorted(dict.fromkeys(sources), key=lambda source: source.suffix.lower() in UNSUPPORTED_SUFFIXES):
-        stem, number = source.stem, 1
-        while folded(stem) in taken or (number > 1 and folded(stem) in stems):
-            number += 1
-            stem = f"{source.stem}-{number}"
-        if number > 1 and source.suffix.lower() not in UNSUPPORTED_SUFFIXES:
-            tell(f"{source}: its result is {stem}.png, since another input has the same name")
-        taken.add(folded(stem))
-        names[source] = f"{stem}.png"
-    return names
+def _format(text: str) -> str:
+    return text.lower().removeprefix(".").replace("jpeg", "jpg")
