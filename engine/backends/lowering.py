@@ -34,6 +34,8 @@ def can_lower(config: ItsrnConfig) -> bool:
     widths += [stage.channels // part for stage in config.stages for part in (1, config.squeeze_ratio)]
     return (
         (config.gated, config.blend, config.reweighting, config.window) == (True, "features", "sin", WINDOW)
+        and (config.upsampler, config.offsets, config.scale_token) == ("modulation", "pixels", "inverse")
+        and config.branches in ("both", "attention", "convolution")
         and bool(config.pool_radius)
         and all(width % HEAD_WIDTH == 0 for width in widths)
         and all(stage.channels == config.heads * HEAD_WIDTH for stage in config.stages if stage.dual_blocks)

@@ -7,12 +7,17 @@ from typing import Any, Literal, Self, get_args
 from engine.models.validation import check_choice, check_counts, check_tuple, require
 
 Reweighting = Literal["sin", "tanh", "sigmoid", "softmax"]
-Branches = Literal["both", "attention", "convolution"]
+Branches = Literal["both", "attention", "convolution", "sequential", "convolution-on-input"]
+UpsamplerKind = Literal["modulation", "bilinear", "liif"]
+Offsets = Literal["pixels", "normalised"]
+ScaleToken = Literal["inverse", "scale"]
 Blend = Literal["colours", "features"]
 
 
 @dataclass(frozen=True)
 class Stage:
+    """A stage of the backbone has this width, and its single-branch blocks come before its dual-branch ones."""
+
     channels: int
     single_blocks: int
     dual_blocks: int
@@ -24,7 +29,7 @@ class Stage:
 
 @dataclass(frozen=True)
 class ItsrnConfig:
-    """The defaults are the paper's configuration (section 5.1)."""
+    """The default sizes are the paper's (section 5.1). A checkpoint that lacks a field means that field's default."""
 
     stages: tuple[Stage, ...] = (Stage(64, 2, 0), Stage(64, 6, 2), Stage(128, 6, 2), Stage(192, 4, 12))
     heads: int = 8
@@ -34,13 +39,22 @@ class ItsrnConfig:
     pool_radius: int | None = None
     """Channel attention pools over a sliding box of this radius, or over the whole input if None."""
     branches: Branches = "both"
-    """What a dual-branch block keeps (Table III)."""
+    """Which branches a dual-branch block has, and what they read (Table III)."""
+    upsampler: UpsamplerKind = "modulation"
+    """The upsampler follows Eq. 4, or else Eq. 11 or Eq. 10 (Table I)."""
+    offsets: Offsets = "pixels"
+    """Eq. 3's offsets are in source pixels, or in coordinates from -1 to 1 times the image's size, as in ITSRN."""
+    scale_token: ScaleToken = "inverse"
+    """S of Eq. 4 is one over the scale, as in ITSRN, or the scale itself, as section 3.2 has it."""
     upsampler_channels: int = 256
     mlp_channels: tuple[int, ...] = (256, 256, 256)
     reweighting: Reweighting = "sin"
     """The function σ of Eq. 4 (Table II)."""
     blend: Blend = "colours"
-    """Eq. 5 blends four predicted colours. Blending the features instead needs one MLP pass, not four."""
+    """Eq. 5 blends four predicted colours. Blending the features instead needs one MLP pass, not four.
+
+    Only the modulating upsampler has this choice.
+    """
     gated: bool = False
     """Predict a correction to the bilinear image, and only where there is contrast: see `engine.models.gate`."""
     max_scale: float = 4.0
@@ -52,12 +66,15 @@ class ItsrnConfig:
         if self.pool_radius is not None:
             check_counts(1, pool_radius=self.pool_radius)
         check_choice("branches", self.branches, get_args(Branches))
+        check_choice("upsampler", self.upsampler, get_args(UpsamplerKind))
+        check_choice("offsets", self.offsets, get_args(Offsets))
+        check_choice("scale_token", self.scale_token, get_args(ScaleToken))
         check_choice("reweighting", self.reweighting, get_args(Reweighting))
         check_choice("blend", self.blend, get_args(Blend))
         check_choice("gated", self.gated, (False, True))
         is_scale = type(self.max_scale) in (int, float) and 1 <= self.max_scale < math.inf
         require(is_scale, f"max_scale must be a number from 1 up, not {self.max_scale!r}")
-        check_tuple("mlp_channels", self.mlp_channels, may_be_empty=True)
+        check_tuple("mlp_channels", self.mlp_channels, may_be_empty=self.upsampler != "liif")
         for width in self.mlp_channels:
             check_counts(1, mlp_channels=width)
         check_tuple("stages", self.stages)
@@ -75,12 +92,12 @@ class ItsrnConfig:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
-        """The inverse of `dataclasses.asdict` after a trip through JSON."""
+        """Undo `dataclasses.asdict` after a trip through JSON."""
         stages = tuple(Stage(**stage) for stage in fields["stages"])
         return cls(**{**fields, "stages": stages, "mlp_channels": tuple(fields["mlp_channels"])})
 
 
-PAPER = ItsrnConfig()
+PAPER = ItsrnConfig(offsets="normalised", scale_token="scale")
 
 FAST = ItsrnConfig(
     stages=(Stage(32, 3, 1),),

@@ -24,6 +24,8 @@ class ConvBranch(nn.Module):
 
 
 class AttentionBranch(nn.Module):
+    """The attention branch of Eq. 7 makes its own Q and K, and is given the block's V."""
+
     def __init__(self, channels: int, config: ItsrnConfig, shifted: bool) -> None:
         super().__init__()
         self.query = nn.Linear(channels, channels)
@@ -38,7 +40,10 @@ class AttentionBranch(nn.Module):
 
 
 class Block(nn.Module):
-    """A dual-branch block (Eq. 7) or, without the attention branch, a single-branch one. Both branches read V."""
+    """A dual-branch block (Eq. 7) or, without the attention branch, a single-branch one.
+
+    Both branches read V. In Table III's variants the convolutions read the block's input, or the attention's output.
+    """
 
     def __init__(self, channels: int, config: ItsrnConfig, dual: bool, shifted: bool = False) -> None:
         super().__init__()
@@ -53,7 +58,9 @@ class Block(nn.Module):
         self.feed_forward_norm = nn.LayerNorm(channels)
         self.expand = nn.Linear(channels, hidden)
         self.contract = nn.Linear(hidden, channels)
-        self.radius = max(branch.radius for branch in (self.attention, self.convolution) if branch)
+        self.arrangement = config.branches if dual else "both"
+        radii = [branch.radius for branch in (self.attention, self.convolution) if branch]
+        self.radius = sum(radii) if self.arrangement == "sequential" else max(radii)
 
     def forward(self, features: Tensor, active: Tensor | None) -> Tensor:
         normed = self.norm(features)
@@ -61,8 +68,10 @@ class Block(nn.Module):
         branches = []
         if self.attention:
             branches.append(self.attention(normed, value, active))
-        if self.convolution:
-            branches.append(self.convolution(value, active))
+        if self.convolution and self.arrangement == "sequential":
+            branches.append(self.convolution(branches.pop(), active))
+        elif self.convolution:
+            branches.append(self.convolution(normed if self.arrangement == "convolution-on-input" else value, active))
         features = features + self.project(sum(branches[1:], branches[0]))
         result: Tensor = features + self.contract(self.expand(self.feed_forward_norm(features)).relu())
         return result
@@ -92,7 +101,7 @@ class Encoder(nn.Module):
         self.radius = 1 + sum(layer.radius for layer in layers)
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor | None]:
-        """The features of an RGB image in [0, 1], and the gate's gain if there is a gate."""
+        """Return the features of an RGB image in [0, 1], and the gate's gain if there is a gate."""
         inputs, active, gain = describe_neighbourhoods(image) if self.gated else (2 * image - 1, None, None)
         features = shallow = self.shallow(inputs)
         for layer in self.layers:

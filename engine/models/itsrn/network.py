@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from engine.models.itsrn.config import ItsrnConfig
 from engine.models.itsrn.encoder import Encoder
-from engine.models.itsrn.upsampler import Upsampler
+from engine.models.itsrn.upsampler import UPSAMPLERS
 
 
 class Itsrn(nn.Module):
@@ -18,20 +18,22 @@ class Itsrn(nn.Module):
         super().__init__()
         self.config = config
         self.encoder = Encoder(config)
-        self.upsampler = Upsampler(self.encoder.channels, config)
+        self.upsampler = UPSAMPLERS[config.upsampler](self.encoder.channels, config)
 
     @property
     def context_radius(self) -> int | None:
         """How far from a pixel the image can affect its code, or None if channel attention pools all of it."""
-        return self.encoder.radius if self.config.pool_radius else None
+        return self.encoder.radius + self.upsampler.radius if self.config.pool_radius else None
 
     def encode(self, image: Tensor) -> Tensor:
         return self.upsampler.codes(*self.encoder(image))
 
     def query(self, image: Tensor, codes: Tensor, points: Tensor, scale: Tensor, strength: float = 1.0) -> Tensor:
-        """The colours at batch x points x 2 `points`. `strength` fades from the bilinear image to the network's."""
+        """Return the colours at `points` (batch x points x 2). `strength` fades from the bilinear image to them."""
         index, offsets, weights = _four_nearest(points, *image.shape[1:3])
         bilinear = (_gather(image, index) * weights).sum(2)
+        if self.config.offsets == "normalised":
+            offsets = 2 * offsets  # A pixel is 2 / size wide, and the offset is multiplied by the size.
         predicted: Tensor = self.upsampler(_gather(codes, index), offsets, weights, scale)
         return bilinear + strength * (predicted if self.config.gated else predicted + 0.5 - bilinear)
 
@@ -40,7 +42,7 @@ class Itsrn(nn.Module):
 
 
 def _four_nearest(points: Tensor, height: int, width: int) -> tuple[Tensor, Tensor, Tensor]:
-    """For the four source pixels around each point: index in the batch, offset (Eq. 3) and weight (Eq. 5)."""
+    """Return the index, the offset (Eq. 3) and the weight (Eq. 5) of the four source pixels around each point."""
     corners = torch.tensor([[0, 0], [1, 0], [0, 1], [1, 1]], device=points.device)
     centred = points[:, :, None] - 0.5
     pixels = centred.floor() + corners

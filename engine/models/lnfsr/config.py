@@ -8,24 +8,33 @@ from engine.models.validation import check_choice, check_counts, check_tuple, re
 
 SCALES = (2, 3, 4)
 Branch = Literal["deep", "feedback", "non-local"]
+BackProjection = Literal["stage", "input"]
 
 
 @dataclass(frozen=True)
 class LnfsrConfig:
-    """The defaults are the paper's configuration (section 3.4)."""
+    """The default sizes are the paper's (section 3.4). A checkpoint that lacks a field means that field's default."""
 
     stages: tuple[int, ...]
     """The factors by which the non-local block enlarges in turn. Their product is the network's scale."""
     channels: int = 64
     large_channels: int = 64
-    """Of the deep and feedback branches' maps at output resolution, where a channel costs scale² times as much."""
+    """The width of the deep and feedback branches at output resolution, where a channel costs scale² times as much."""
     non_local_channels: int = 128
     iterations: int = 6
     deep_layers: int = 3
-    """VDSR layers in each iteration's segment."""
+    """Each iteration's segment of the VDSR has this many layers."""
     feedback_groups: int = 6
     branches: tuple[Branch, ...] = ("deep", "feedback", "non-local")
     """Table 1 keeps one at a time."""
+    up_layers: bool = True
+    """Without them the iterations stay at the input's size, and the reconstruction enlarges (Table 2)."""
+    fusion: bool = True
+    """Without it each block reads its own last output (Table 2)."""
+    delivery: bool = True
+    """Without these layers the blocks read the features as they are (Table 2)."""
+    back_projection: BackProjection = "stage"
+    """A second non-local stage measures its error against its own input, or against the block's, as CSNLN's does."""
     gated: bool = False
     """Predict a correction to the bilinear image, and only where there is contrast: see `engine.models.gate`."""
 
@@ -33,7 +42,10 @@ class LnfsrConfig:
         check_counts(1, channels=self.channels, large_channels=self.large_channels, iterations=self.iterations)
         check_counts(1, deep_layers=self.deep_layers, feedback_groups=self.feedback_groups)
         check_counts(2, non_local_channels=self.non_local_channels)  # Queries and keys have half as many.
-        check_choice("gated", self.gated, (False, True))
+        for name in ("gated", "up_layers", "fusion", "delivery"):
+            check_choice(name, getattr(self, name), (False, True))
+        require(self.fusion or not self.up_layers, "fusion can be left out only together with up_layers")
+        check_choice("back_projection", self.back_projection, get_args(BackProjection))
         check_tuple("stages", self.stages)
         for factor in self.stages:
             check_counts(2, stages=factor)
@@ -48,21 +60,21 @@ class LnfsrConfig:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
-        """The inverse of `dataclasses.asdict` after a trip through JSON."""
+        """Undo `dataclasses.asdict` after a trip through JSON."""
         return cls(**{**fields, "stages": tuple(fields["stages"]), "branches": tuple(fields["branches"])})
 
 
 def paper(scale: int) -> LnfsrConfig:
-    return LnfsrConfig(stages=(2, 2) if scale == 4 else (scale,))
+    return LnfsrConfig((2, 2), back_projection="input") if scale == 4 else LnfsrConfig((scale,))
 
 
 def light(scale: int) -> LnfsrConfig:
-    """LNFSR-L (section 4.2)."""
+    """Return the shape of LNFSR-L (section 4.2)."""
     return replace(paper(scale), channels=32, large_channels=32, non_local_channels=64, iterations=4)
 
 
 def compact(scale: int) -> LnfsrConfig:
-    """What ships. One stage even at x4: attention in a second would cost sixteen times as much as in the first."""
+    """Return the shape that ships. It has one stage even at x4, since a second would cost sixteen times as much."""
     return LnfsrConfig(
         stages=(scale,),
         channels=32,

@@ -58,19 +58,22 @@ def _patches(features: Tensor) -> Tensor:
 
 
 class NonLocalStage(nn.Module):
-    """Enlarges by both attentions, lets each correct the other, and projects the remaining error back."""
+    """Enlarges by both attentions, lets each correct the other, and projects the remaining error back.
 
-    def __init__(self, channels: int, factor: int) -> None:
+    The error is measured against `target`, which is `target_factor` times smaller than the result.
+    """
+
+    def __init__(self, channels: int, factor: int, target_factor: int) -> None:
         super().__init__()
         padding = 3 if factor == 3 else 2
         self.in_scale = nn.Sequential(InScaleAttention(channels), up(channels, channels, factor, padding))
         self.cross_scale = CrossScaleAttention(channels, factor)
         self.residual = nn.Sequential(conv(channels, channels), nn.Conv2d(channels, channels, 3, padding=1))
-        self.down = down(channels, channels, factor, padding)
-        self.up = up(channels, channels, factor, padding)
+        self.down = down(channels, channels, target_factor, padding)
+        self.up = up(channels, channels, target_factor, padding)
 
-    def forward(self, features: Tensor) -> Tensor:
+    def forward(self, features: Tensor, target: Tensor) -> Tensor:
         in_scale, cross_scale = self.in_scale(features), self.cross_scale(features)
         joined = cross_scale + self.residual(cross_scale - in_scale)  # A + ResBlock(B - A), with the skip cancelled.
-        result: Tensor = joined + self.up(features - self.down(joined))
+        result: Tensor = joined + self.up(target - self.down(joined))
         return result

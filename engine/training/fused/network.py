@@ -15,6 +15,7 @@ from engine.backends.cpu.weights import in_precision
 from engine.backends.lowered import Floats
 from engine.backends.lowering import can_lower, lower
 from engine.models.itsrn import Itsrn, ItsrnConfig
+from engine.models.itsrn.upsampler import Upsampler
 from engine.training.fused import patch
 from engine.training.fused.layout import Layout
 from engine.training.fused.modulation import MARGIN
@@ -37,6 +38,7 @@ class FusedItsrn:
 
     def __call__(self, images: Tensor, points: Tensor, scales: Tensor) -> Tensor:
         upsampler, planes = self._network.upsampler, images.permute(0, 3, 1, 2)
+        assert isinstance(upsampler, Upsampler)
         query = torch.cat([*upsampler.query.weight.T, upsampler.query.bias]).expand(len(images), -1)
         terms = torch.cat([query, upsampler.scale_phase(scales)], 1) / math.tau
         bilinear = F.grid_sample(planes, points[:, None] * (2 / len(images[0])) - 1, "bilinear", "border", False)

@@ -1,12 +1,27 @@
 import math
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 
+from engine import Zoom
+from engine.backends.lowering import can_lower
 from engine.models.itsrn import FAST, PAPER, Itsrn
 from engine.models.itsrn.layers import WindowAttention
-from tests.networks import TINY_PAPER, random_network
+from engine.viewport import Viewport
+from tests import pictures
+from tests.networks import TINY_PAPER, module_render, random_network, saved_network
+
+BEYOND_THE_KERNELS = [
+    {"reweighting": "tanh"},
+    {"branches": "sequential"},
+    {"branches": "convolution-on-input"},
+    {"upsampler": "bilinear"},
+    {"upsampler": "liif"},
+    {"offsets": "normalised"},
+    {"scale_token": "scale"},
+]
 
 
 def count(config):
@@ -17,11 +32,36 @@ def count(config):
 def test_the_papers_configurations_have_the_papers_sizes():
     assert count(PAPER) == pytest.approx(13.98e6, rel=0.01)
     assert count(replace(PAPER, branches="attention")) == pytest.approx(13.18e6, rel=0.01)
+    assert {count(replace(PAPER, branches=each)) for each in ("sequential", "convolution-on-input")} == {count(PAPER)}
+
+
+@pytest.mark.parametrize("change", BEYOND_THE_KERNELS, ids=str)
+def test_a_variant_is_another_network_and_renders_as_its_module(tmp_path, change):
+    config, pixels, view = replace(FAST, **change), pictures.page(140, 24), Viewport(120, 0, 2.5, 2.5, 50, 40)
+    assert not can_lower(config)
+    expected = module_render(random_network(config), pixels, view)
+    assert abs(expected - module_render(random_network(FAST), pixels, view)).max() > 1
+    zoom = Zoom(pixels, path := saved_network(tmp_path / "a.safetensors", config), "cpu", precise=True)
+    assert abs(zoom.render(120, 0, 2.5, 50, 40) - expected).max() < 0.6
+    assert (Zoom(np.full((8, 8, 3), 77, np.uint8), path, "cpu").render(0, 0, 3, 24, 24) == 77).all()
+
+
+@torch.no_grad()
+def test_the_liif_upsampler_is_equation_10():
+    upsampler, features = random_network(replace(TINY_PAPER, upsampler="liif")).upsampler, torch.randn(1, 5, 5, 8)
+    offset, unfolded = torch.tensor([0.3, -0.2]), upsampler.value(features)[0, 1:4, 1:4].permute(2, 0, 1).flatten()
+    first = torch.cat([upsampler.from_query.weight, upsampler.from_values.weight.flatten(1)], 1)
+    expected = first @ torch.cat([upsampler.query(offset), unfolded]) + upsampler.from_values.bias
+    for layer in upsampler.mlp:
+        expected = layer(expected.relu())
+    code = upsampler.codes(features, None)[:, 2:3, 2:3]
+    assert torch.allclose(upsampler(code, offset.view(1, 1, 1, 2), torch.ones(1, 1, 1, 1), None), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(
     "change",
-    [{}, {"branches": "attention"}, {"branches": "convolution"}, {"reweighting": "softmax"}, {"reweighting": "tanh"}],
+    [{}, {"branches": "attention"}, {"branches": "convolution"}, {"reweighting": "softmax"}, *BEYOND_THE_KERNELS],
+    ids=str,
 )
 def test_every_weight_gets_a_gradient(change):
     network = random_network(replace(TINY_PAPER, **change))

@@ -26,6 +26,29 @@ def test_table_1_keeps_one_branch(branch):
     assert network.upscale(torch.rand(1, 6, 6, 3)).shape == (1, 12, 12, 3)
 
 
+@pytest.mark.parametrize("shape", [lnfsr.light(4), lnfsr.compact(3)])
+@pytest.mark.parametrize("dropped", [["up_layers"], ["delivery"], ["up_layers", "fusion", "delivery"]])
+def test_table_2_drops_the_layers_between_the_blocks(shape, dropped):
+    network = random_network(replace(shape, iterations=2, **dict.fromkeys(dropped, False)))
+    names = " ".join(name for name, _ in network.named_parameters())
+    layers = {"up_layers": "deep.up.", "fusion": "fuse.", "delivery": ".deliver."}
+    assert [field for field, layer in layers.items() if layer not in names] == dropped
+    result = network.upscale(torch.rand(1, 8, 7, 3))
+    assert result.shape == (1, 8 * shape.scale, 7 * shape.scale, 3)
+    result.square().sum().backward()
+    assert all(weights.grad is not None for weights in network.parameters())
+
+
+@torch.no_grad()
+def test_at_x4_the_second_stage_projects_back_to_the_blocks_input():
+    branch, features, seen = random_network(lnfsr.light(4)).non_local, torch.rand(1, 32, 6, 6), {}
+    deliver, _, second, _ = branch
+    second.down.register_forward_hook(lambda layer, inputs, output: seen.update(joined=inputs[0], shrunk=output))
+    result = branch(features)
+    assert (second.down[0].kernel_size, second.down[0].stride, second.down[0].padding) == ((8, 8), (4, 4), (2, 2))
+    assert torch.allclose(result, seen["joined"] + second.up(deliver(features) - seen["shrunk"]), atol=1e-6)
+
+
 def test_the_papers_feedback_block_has_srfbns_size():
     with torch.device("meta"):
         block = lnfsr.Lnfsr(lnfsr.paper(2)).feedback.block
