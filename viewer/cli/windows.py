@@ -1,4 +1,4 @@
-"""The commands that open the window. What can be wrong with their arguments is found before it opens."""
+"""The `view` command, and how a command opens the window. What can be wrong with arguments is found before it opens."""
 
 from __future__ import annotations
 
@@ -26,24 +26,13 @@ def add_commands(add: arguments.AddCommand) -> None:
     view.add_argument("--reference", type=Path, metavar="FILE", help="the same content, larger, to score against")
     view.add_argument("--scale", type=arguments.scale, metavar="S", help="the reference's, if not what the sizes imply")
     view.set_defaults(run=_view)
+    add_view_options(view)
 
-    capture = add("capture", help="pick a region of the screen, then view it")
-    capture.add_argument("--monitor", action="store_true", help="take the whole monitor under the pointer")
-    capture.add_argument("--delay", default=0, type=arguments.positive, metavar="SECONDS", help="wait first")
-    capture.set_defaults(run=_capture)
 
-    live = add("live", help="magnify the screen live, around the pointer or in a fixed region")
-    where = live.add_mutually_exclusive_group()
-    where.add_argument("--region", type=arguments.region, metavar="X,Y,W,H", help="in physical pixels")
-    where.add_argument("--pick", action="store_true", help="drag out the region")
-    live.add_argument("--rate", default=60, type=arguments.positive, metavar="N", help="most frames a second")
-    live.add_argument("--compact", action="store_true", help="without controls, and always on top")
-    live.set_defaults(run=_live)
-
-    for parser in (view, capture, live):
-        parser.add_argument("--zoom", type=arguments.zoom, metavar="Z", help="the magnification (default: fit)")
-        parser.add_method()
-        parser.add_device()
+def add_view_options(parser: arguments.Parser, default_zoom: str = "fit") -> None:
+    parser.add_argument("--zoom", type=arguments.zoom, metavar="Z", help=f"the magnification (default: {default_zoom})")
+    parser.add_method()
+    parser.add_device()
 
 
 def _view(options: Namespace) -> None:
@@ -59,30 +48,12 @@ def _view(options: Namespace) -> None:
     async def opening(window: Window) -> bool:
         if waiting:
             window.opener.show(*waiting.pop())
-        return _show(window, options.zoom)
+        return show_window(window, options.zoom)
 
-    _run(opening, options)
-
-
-def _capture(options: Namespace) -> None:
-    async def opening(window: Window) -> bool:
-        return await window.capturer.still(options.delay, options.monitor) and _show(window, options.zoom)
-
-    _run(opening, options)
+    open_window(opening, options)
 
 
-def _live(options: Namespace) -> None:
-    async def opening(window: Window) -> bool:
-        window.capturer.set_rate(options.rate)
-        window.state.panel_open = False
-        window.state.compact = options.compact
-        follow = not (options.region or options.pick)
-        return await window.capturer.live(options.region, follow, options.zoom or (3 if follow else None))
-
-    _run(opening, options)
-
-
-def _show(window: Window, zoom: float | None) -> bool:
+def show_window(window: Window, zoom: float | None) -> bool:
     window.show()
     window.activateWindow()
     if zoom:
@@ -90,7 +61,7 @@ def _show(window: Window, zoom: float | None) -> bool:
     return True
 
 
-def _run(opening: Opening, options: Namespace) -> None:
+def open_window(opening: Opening, options: Namespace) -> None:
     methods.check_method(options.method)
     from viewer import app
 
