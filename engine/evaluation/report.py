@@ -83,16 +83,20 @@ def as_table(rows: Sequence[Row]) -> str:
             (*names, f"x{row.scale:.4g}", number(row.psnr, ".2f"), number(row.gain, "+.2f"), number(row.ssim, ".4f"))
         )
     shown = [line if len({row.dataset for row in rows}) > 1 else line[1:] for line in lines]
-    widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
     remarks = ["", *(f"  ({row.resampled})" if row.resampled else "" for row in rows)]
-    return "\n".join(
+    return "\n".join(map(str.__add__, aligned(shown, text_columns=len(shown[0]) - 4), remarks))
+
+
+def aligned(lines: Sequence[Sequence[str]], text_columns: int) -> list[str]:
+    """Pad cells into columns. The first `text_columns` are flush left, and the numbers after them flush right."""
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return [
         "  ".join(
-            cell.ljust(width) if column < len(widths) - 4 else cell.rjust(width)
+            cell.ljust(width) if column < text_columns else cell.rjust(width)
             for column, (cell, width) in enumerate(zip(line, widths, strict=True))
         )
-        + remark
-        for line, remark in zip(shown, remarks, strict=True)
-    )
+        for line in lines
+    ]
 
 
 def number(value: float, form: str) -> str:

@@ -45,41 +45,46 @@ class Batch(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """A pair as arrays, with the source pixels around which points may be drawn."""
+    """A pair as arrays. If there are `candidates`, points are drawn only within those source pixels."""
 
     small: Pixels
     truth: Pixels
-    candidates: NDArray[np.intp]
+    candidates: NDArray[np.intp] | None
     colour_only: bool
 
     @classmethod
     def of(cls, pair: Pair, seek_detail: bool) -> "Sample":
-        small = np.asarray(pair.small)
-        wanted = np.ones(small.shape[:2], bool)
+        small, candidates = np.asarray(pair.small), None
         if seek_detail:
-            levels, wanted = small.astype(np.int16), ~wanted
-            wanted[1:-1, 1:-1] = _largest_step(levels) > 2
-        candidates = np.argwhere(wanted if wanted.any() else ~wanted)[:, ::-1]
+            wanted = np.pad(_largest_step(small.astype(np.int16)) > 2, 1)
+            candidates = np.argwhere(wanted if wanted.any() else ~wanted)[:, ::-1]
         return cls(small, np.asarray(pair.truth), candidates, pair.colour_only)
+
+    def pick_pixels(self, count: int | None, rng: np.random.Generator) -> NDArray[np.intp]:
+        """Choose the (x, y) of `count` pixels of the truth, or of all. Without candidates, none repeats needlessly."""
+        side = len(self.truth)
+        if count is None or self.candidates is None:
+            indices = np.resize(rng.permutation(side**2), count or side**2)
+            return np.stack([indices % side, indices // side], 1)
+        somewhere = self.candidates[rng.integers(len(self.candidates), size=count)] + rng.random((count, 2))
+        return np.minimum((somewhere * (side / len(self.small))).astype(np.intp), side - 1)
 
 
 def _largest_step(levels: NDArray[np.int16]) -> NDArray[np.int16]:
-    """From each inner pixel to any of its eight neighbours."""
+    """Return the largest difference from each inner pixel to any of its eight neighbours."""
     side = len(levels) - 2
     taps = np.stack([levels[y : y + side, x : x + side] for y in range(3) for x in range(3)])
     largest: NDArray[np.int16] = np.abs(taps - taps[4]).max(0).max(-1)
     return largest
 
 
-def make_batch(samples: Sequence[Sample], point_count: int, rng: np.random.Generator) -> Batch:
+def make_batch(samples: Sequence[Sample], point_count: int | None, rng: np.random.Generator) -> Batch:
     points, scales, truths = [], [], []
-    for small, truth, candidates, _ in samples:
-        scale = len(truth) / len(small)
-        somewhere = candidates[rng.integers(len(candidates), size=point_count)] + rng.random((point_count, 2))
-        pixels = np.minimum((somewhere * scale).astype(np.intp), len(truth) - 1)
+    for sample in samples:
+        scale, pixels = len(sample.truth) / len(sample.small), sample.pick_pixels(point_count, rng)
         points.append((pixels + 0.5) / scale)
         scales.append((scale, scale))
-        truths.append(truth[pixels[:, 1], pixels[:, 0]])
+        truths.append(sample.truth[pixels[:, 1], pixels[:, 0]])
     images, colour_only = [sample.small for sample in samples], [sample.colour_only for sample in samples]
     return Batch(_tensor(images) / 255, _tensor(points), _tensor(scales), _tensor(truths) / 255, _tensor(colour_only))
 
@@ -113,6 +118,8 @@ class Batches(IterableDataset[Batch]):
     def _pairs(self, rng: Random) -> Iterator[Pair]:
         streams = {kind: _stream(kind, rng) for kind in self._kinds}
         while True:
+            if not streams:
+                raise CrispZoomError("no kind of pair has both a share and data; check the shares and --data")
             [kind] = rng.choices(list(streams), [kind.share for kind in streams])
             if (pair := next(streams[kind], None)) is None:
                 del streams[kind]

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
+from engine.models.validation import check_numbers
 from engine.training.pairs import Pair
 
 _CODECS = {"JPEG": 70, "WEBP": 24, "AVIF": 6}
@@ -29,6 +30,15 @@ class Damage:
     compression: float = 0.0
     usual_quality: int = 60
     """Qualities run from 30 to 98, and this is the commonest."""
+    jpeg_qualities: tuple[int, ...] = ()
+    """If there are any, every input ends as an ordinary JPEG at one of these (ITSRN++ section 4 and Table VI)."""
+
+    def __post_init__(self) -> None:
+        check_numbers(0, 1, faint_noise=self.faint_noise, grain=self.grain)
+        check_numbers(0, 1, palette=self.palette, compression=self.compression)
+        check_numbers(30, 98, usual_quality=self.usual_quality)
+        for quality in self.jpeg_qualities:
+            check_numbers(1, 100, jpeg_qualities=quality)
 
     def __call__(self, pair: Pair, rng: Random) -> Pair:
         if rng.random() < self.faint_noise:
@@ -41,6 +51,8 @@ class Damage:
             for _ in range(1 + (rng.random() < _TWICE_SHARE)):
                 [codec] = rng.choices(list(_CODECS), list(_CODECS.values()))
                 pair = compressed(pair, rng, round(rng.triangular(28, 99, self.usual_quality)), codec)
+        if self.jpeg_qualities:
+            pair = compressed(pair, rng, rng.choice(self.jpeg_qualities), full_chroma_share=0)
         return pair
 
 
@@ -82,10 +94,14 @@ def with_small_palette(pair: Pair, rng: Random) -> Pair:
     return pair._replace(small=pair.small.quantize(palette=palette, dither=dither).convert("RGB"))
 
 
-def compressed(pair: Pair, rng: Random, quality: int, codec: str = "JPEG") -> Pair:
+def compressed(pair: Pair, rng: Random, quality: int, codec: str = "JPEG", full_chroma_share: float = 0.2) -> Pair:
     """Pass the input through a lossy codec, with its block grid anywhere, since users crop."""
     left, top = rng.randrange(_LARGEST_BLOCK), rng.randrange(_LARGEST_BLOCK)
     padded = Image.fromarray(np.pad(np.asarray(pair.small), ((top, 0), (left, 0), (0, 0)), "reflect"))
-    options = {"JPEG": {"subsampling": rng.choice([0, 2, 2, 2, 2])}, "AVIF": {"speed": 9, "max_threads": 1}}
+    subsampling = "4:4:4" if rng.randrange(5) < 5 * full_chroma_share else "4:2:0"
+    options: dict[str, dict[str, object]] = {
+        "JPEG": {"subsampling": subsampling},
+        "AVIF": {"speed": 9, "max_threads": 1},
+    }
     padded.save(file := io.BytesIO(), codec, quality=quality, **options.get(codec, {}))
     return pair._replace(small=Image.open(file).convert("RGB").crop((left, top, *padded.size)))

@@ -65,10 +65,10 @@ class TrainingData:
             ]
         return Batches(mixture, [kind for kind in kinds if kind.share], seed)
 
-    def validation(self, size: int) -> Validation:
-        """Each case takes two pairs from each of `size` pictures that training never sees."""
+    def validation(self, size: int, window: int = 1) -> Validation:
+        """Each case takes two pairs from each of `size` pictures that training never sees. Patches fit `window`."""
         screens, images = _split(self._screens)[1], _split(self._images)[1]
-        mixture = replace(self._mixture, patch=48, other_kernel_share=0, soft_photograph_share=0)
+        mixture = replace(self._mixture, patch=-(-48 // window) * window, other_kernel_share=0, soft_photograph_share=0)
         rng, cases = Random("validation"), dict[str, list[Pair]]()
 
         def add(kind: str, source: Source, scales: Scales, wanted: float) -> list[Pair]:
@@ -91,6 +91,6 @@ class TrainingData:
 
 
 def _split(paths: list[Path]) -> tuple[list[Path], list[Path]]:
-    """For training, and held out. By name, so that a file stays on its side when others are added."""
+    """Divide files into those to train on and those held out. Names decide, so adding files moves no others."""
     held_out = [path for path in paths if zlib.crc32(bytes(Path(path.name))) % _HELD_OUT_ONE_IN == 0]
     return (sorted(set(paths) - set(held_out)), held_out) if len(held_out) < len(paths) else (paths, [])

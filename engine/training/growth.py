@@ -15,7 +15,7 @@ _SIZES = ("stages", "heads", "feed_forward_ratio", "squeeze_ratio", "upsampler_c
 
 @torch.no_grad()
 def grown(small: Itsrn, config: ItsrnConfig) -> Itsrn:
-    """A network of `config` that gives the same colours, or a ValueError that says why there is none.
+    """Return a network of `config` that gives the same colours, or raise a ValueError that says why there is none.
 
     Its channels are copies of the small one's, and its extra blocks add nothing yet.
     """

@@ -21,7 +21,7 @@ from engine.training.data import TrainingData
 from engine.training.growth import grown
 from engine.training.losses import brightness
 from engine.training.optimiser import Optimiser
-from engine.training.recipes import Recipe, StepSchedule
+from engine.training.recipes import STEPS, LinearSchedule, Recipe
 from engine.training.validation import Predict
 
 _INTERRUPTS = (signal.SIGINT, signal.SIGTERM)
@@ -32,11 +32,11 @@ class TrainingOptions:
     output: Path
     device: torch.device
     minutes: float | None = None
-    """The time budget. By default the recipe's, or what is left of an interrupted run's."""
+    """The time budget is by default the recipe's, or what is left of an interrupted run's."""
     resume: Path | None = None
     seed: int = 0
     workers: int = 0
-    """Processes that make batches. With none, the loop makes its own."""
+    """This many processes make batches. With none, the loop makes its own."""
     save_minutes: float = 5.0
     validation_size: int = 48
     teacher: Path | None = None
@@ -56,7 +56,7 @@ class Trainer:
         self._predict = _fastest_form(self._network, options.device, recipe.half_precision)
         self.run = self._current_run()
         self._teacher = self._load_teacher(options.teacher) if options.teacher else None
-        self._validation = data.validation(options.validation_size)
+        self._validation = data.validation(options.validation_size, getattr(recipe.network, "window", 1))
 
     def train(self) -> Checkpoint:
         """Train until the schedule ends, the time runs out, or Ctrl+C or SIGTERM comes; then save."""
@@ -89,17 +89,26 @@ class Trainer:
         return self._checkpoint
 
     def _current_run(self) -> Run:
-        """The checkpoint's last run if that was interrupted, or else a new one."""
-        runs, schedule, minutes = self._checkpoint.runs, self._recipe.schedule, self._options.minutes
-        if not runs or runs[-1].progress >= 1 or runs[-1].recipe != self._recipe.name:
-            budget = None if isinstance(schedule, StepSchedule) else schedule.minutes
-            runs.append(Run(self._recipe.name, [], self._options.device.type, self._options.seed, budget))
+        """Return the checkpoint's last run if that was interrupted and is of this recipe, or else a new one."""
+        recipe, options, runs = self._recipe, self._options, self._checkpoint.runs
+        schedule, settings = recipe.schedule, dict(recipe.settings)
+        usual_minutes = schedule.minutes if isinstance(schedule, LinearSchedule) and not schedule.steps else None
+        is_same = runs and runs[-1].recipe == recipe.name and runs[-1].settings | {STEPS: ""} == settings | {STEPS: ""}
+        if not is_same or runs[-1].progress >= 1:
+            runs.append(Run(recipe.name, [], options.device.type, options.seed, usual_minutes))
         run = runs[-1]
+        run.settings = settings
         run.data += [source for source in self._data.description if source not in run.data]
-        if minutes is not None:
-            run.budget_minutes = run.minutes + minutes
-        elif isinstance(schedule, StepSchedule):
-            run.budget_minutes = None
+        if schedule.steps:
+            if run.steps >= schedule.steps:
+                raise CrispZoomError(
+                    f"{options.resume}: its run has had {run.steps} steps, and --steps counts them too"
+                )
+            run.progress = run.steps / schedule.steps
+        if options.minutes is not None:
+            run.budget_minutes = run.minutes + options.minutes
+        elif schedule.steps or run.budget_minutes is None:
+            run.budget_minutes = usual_minutes and run.minutes + usual_minutes
         return run
 
     def _load_teacher(self, path: Path) -> Predict:
@@ -126,7 +135,7 @@ class Trainer:
     def _advance(self, minutes: float) -> None:
         run, schedule = self.run, self._recipe.schedule
         run.steps += 1
-        if isinstance(schedule, StepSchedule):
+        if schedule.steps:
             run.progress = run.steps / schedule.steps
         else:
             minutes_left = (run.budget_minutes or 0) - run.minutes
@@ -151,6 +160,11 @@ def _resumed(path: Path, recipe: Recipe) -> Checkpoint:
         return checkpoint
     refusal = f"{path}: holds a network of another shape than the recipe {recipe.name}"
     if not (isinstance(checkpoint.network, Itsrn) and isinstance(recipe.network, ItsrnConfig)):
+        own, wanted = vars(checkpoint.network.config), vars(recipe.network)
+        if own.keys() == wanted.keys():
+            refusal += "".join(
+                f"; its {key} is {own[key]}, not {wanted[key]}" for key in own if own[key] != wanted[key]
+            )
         raise CrispZoomError(refusal)
     try:
         larger = Checkpoint(grown(checkpoint.network, recipe.network), checkpoint.runs)
@@ -173,7 +187,7 @@ def _fastest_form(network: Network, device: torch.device, half: bool) -> Predict
 
 @contextmanager
 def _stop_requests() -> Iterator[threading.Event]:
-    """Turns Ctrl+C and SIGTERM into a flag, so that a step or a save is never cut short."""
+    """Turn Ctrl+C and SIGTERM into a flag, so that a step or a save is never cut short."""
     stop = threading.Event()
     before = {number: signal.signal(number, lambda *_: stop.set()) for number in _INTERRUPTS}
     try:

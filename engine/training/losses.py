@@ -23,12 +23,12 @@ def brightness(errors: Tensor) -> Tensor:
 
 
 def absolute_error(errors: Tensor) -> Tensor:
-    """L1, as in both papers."""
+    """Return the L1 loss, which both papers use."""
     return errors.abs().mean()
 
 
 def patch_decibels(errors: Tensor) -> Tensor:
-    """The negative of each patch's PSNR, mostly on luma, plus the decibels of its mean error in colour.
+    """Return the negative of each patch's PSNR, mostly on luma, plus the decibels of its mean error in colour.
 
     A faint patch then counts as much as a bold one, and one whose truth cannot be known does not drown the rest.
     """
@@ -37,3 +37,6 @@ def patch_decibels(errors: Tensor) -> Tensor:
     error = on_rgb.lerp(on_luma, _LUMA_SHARE) + _ABSOLUTE_WEIGHT * errors.abs().mean((1, 2))
     tint = (errors - luma).abs().mean((1, 2))
     return 10 * ((error + _FLOOR).log10() + _COLOUR_WEIGHT * (tint + _COLOUR_FLOOR).log10()).mean()
+
+
+LOSSES: dict[str, Loss] = {loss.__name__: loss for loss in (absolute_error, patch_decibels)}

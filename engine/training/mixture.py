@@ -3,18 +3,26 @@
 from dataclasses import dataclass
 from random import Random
 
+from engine.models.validation import check_counts, check_numbers, require
 from engine.training.damage import Damage
 
 UNDAMAGED = Damage()
+_LARGEST_SCALE = 64
 
 
 @dataclass(frozen=True)
 class Scales:
-    """Half the time one of the `favourites`, if there are any; otherwise uniform between `low` and `high`."""
+    """A scale is half the time one of the `favourites`, if there are any, and otherwise from `low` to `high`."""
 
     low: float
     high: float
     favourites: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_numbers(1, _LARGEST_SCALE, low=self.low)
+        check_numbers(self.low, _LARGEST_SCALE, high=self.high)
+        for scale in self.favourites:
+            check_numbers(1, _LARGEST_SCALE, favourites=scale)
 
     def __call__(self, rng: Random) -> float:
         if self.favourites and rng.random() < 0.5:
@@ -28,8 +36,8 @@ class Mixture:
 
     batch: int = 16
     patch: int = 48
-    points: int = 48 * 48
-    """This many pixels of the truth are compared for each patch."""
+    points: int | None = 48 * 48
+    """This many pixels of the truth are compared for each patch. None means all, and needs one fixed scale."""
     reduced_scales: Scales = Scales(1, 4)
     redrawn_scales: Scales = Scales(1, 4)
 
@@ -56,3 +64,19 @@ class Mixture:
     """Whether to prefer patches, and points within them, where there are edges."""
     reuse: int = 1
     """A pair serves this many batches on average, each time with new points. Making pairs costs time too."""
+
+    def __post_init__(self) -> None:
+        check_counts(1, batch=self.batch, reuse=self.reuse)
+        check_counts(8, patch=self.patch)
+        check_numbers(0, 1, **{name: share for name, share in vars(self).items() if name.endswith("_share")})
+        if self.points is None:
+            require(self.fixed_scale, "points can be none only if all the pairs have one scale")
+        else:
+            check_counts(1, points=self.points)
+
+    @property
+    def fixed_scale(self) -> float | None:
+        """This is the scale of every pair, if they all have the same."""
+        ranges = self.reduced_scales, self.redrawn_scales
+        scales = {scale for each in ranges for scale in (each.low, each.high, *each.favourites)}
+        return scales.pop() if len(scales) == 1 else None

@@ -37,7 +37,7 @@ class Optimiser:
         self._adam.step()
         rate = self._muon_rate * rate_factor
         for (rows, columns), group in self._matrices.items():
-            gradients = torch.stack([weights.grad.flatten(1) for weights in group])  # type: ignore[union-attr]
+            gradients = torch.stack([_gradient(weights).flatten(1) for weights in group])
             momentum = self._momenta[rows, columns].lerp_(gradients, 1 - _MOMENTUM)
             updates = _orthogonalised(gradients.lerp_(momentum, _MOMENTUM)) * (rate * max(1, rows / columns) ** 0.5)
             for weights, update in zip(group, updates, strict=True):
@@ -57,6 +57,11 @@ class Optimiser:
             if f"adam.{name}.step" in state:
                 keys = ("step", "exp_avg", "exp_avg_sq")
                 self._adam.state[weights] = {key: state[f"adam.{name}.{key}"].to(weights.device) for key in keys}
+
+
+def _gradient(weights: Tensor) -> Tensor:
+    """A layer that never runs, such as the fusion of an LNFSR with one iteration, has no gradient."""
+    return torch.zeros_like(weights) if weights.grad is None else weights.grad
 
 
 def _orthogonalised(matrices: Tensor) -> Tensor:

@@ -6,31 +6,46 @@ from itertools import chain
 
 from engine.models import itsrn, lnfsr
 from engine.models.checkpoint import NetworkConfig
+from engine.models.validation import check_counts, check_numbers, require
 from engine.training.damage import Damage
 from engine.training.losses import Loss, absolute_error, patch_decibels
 from engine.training.mixture import Mixture, Scales
 
+STEPS = "steps"
+"""This setting says how long a run is. Changing it, unlike any other, does not start another run."""
+
 
 @dataclass(frozen=True)
-class StepSchedule:
+class HalvingSchedule:
     """A fixed number of steps, with the learning rate halved at given fractions of them."""
 
     steps: int
     halvings: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        check_counts(1, steps=self.steps)
+        for fraction in self.halvings:
+            check_numbers(0, 1, halvings=fraction)
 
     def rate_factor(self, progress: float, step: int) -> float:
         return 0.5 ** sum(progress >= halving for halving in self.halvings)
 
 
 @dataclass(frozen=True)
-class TimeSchedule:
-    """Fills a time budget: a short warm-up, then a linear decay that reaches zero as the time runs out."""
+class LinearSchedule:
+    """A short warm-up, then a linear decay that reaches zero as the steps run out, or without them the minutes."""
 
     minutes: float
+    steps: int | None = None
     warm_up_steps: int = 100
+    """A run of a given number of steps spends at most a fifth of them on this."""
+
+    def __post_init__(self) -> None:
+        check_counts(1, warm_up_steps=self.warm_up_steps, steps=1 if self.steps is None else self.steps)
 
     def rate_factor(self, progress: float, step: int) -> float:
-        return min(1, (step + 1) / self.warm_up_steps) * (1 - progress)
+        warm_up = min(self.warm_up_steps, self.steps / 5) if self.steps else self.warm_up_steps
+        return min(1, (step + 1) / warm_up) * (1 - progress)
 
 
 @dataclass(frozen=True)
@@ -38,12 +53,23 @@ class Recipe:
     name: str
     network: NetworkConfig
     mixture: Mixture
-    schedule: StepSchedule | TimeSchedule
+    schedule: HalvingSchedule | LinearSchedule
     adam_rate: float
     muon_rate: float | None = None
     loss: Loss = absolute_error
     half_precision: bool = True
-    """Use bf16 where the hardware has it."""
+    """Whether to use bf16 where the hardware has it."""
+    settings: tuple[tuple[str, str], ...] = ()
+    """These are the fields in which it differs from the recipe of its name: see `engine.training.settings`."""
+
+    def __post_init__(self) -> None:
+        check_numbers(0, adam_rate=self.adam_rate, muon_rate=self.muon_rate or 0)
+        network, patch = self.network, self.mixture.patch
+        if isinstance(network, itsrn.ItsrnConfig):
+            require(patch % network.window == 0, f"patch must be a multiple of window ({network.window}), not {patch}")
+        else:
+            problem = f"stages make x{network.scale}, so all the pairs must have that scale"
+            require(network.scale == self.mixture.fixed_scale, f"{problem}; choose the recipe of the scale you want")
 
 
 SCREEN_MIXTURE = Mixture(
@@ -71,24 +97,25 @@ SCREEN_MIXTURE = Mixture(
 
 
 def _itsrn_recipes() -> Iterator[Recipe]:
-    yield Recipe("itsrn-fast", itsrn.FAST, SCREEN_MIXTURE, TimeSchedule(120), 1.5e-3, 4e-3, patch_decibels)
+    yield Recipe("itsrn-fast", itsrn.FAST, SCREEN_MIXTURE, LinearSchedule(120), 1.5e-3, 4e-3, patch_decibels)
     mixture = replace(SCREEN_MIXTURE, batch=11, points=2304, reuse=2)
-    yield Recipe("itsrn-best", itsrn.BEST, mixture, TimeSchedule(130), 8e-4, 2.5e-3, patch_decibels)
-    schedule = StepSchedule(2_000_000, halvings=(0.4, 0.8, 0.9, 0.95))
-    yield Recipe("itsrn-paper", itsrn.PAPER, Mixture(), schedule, adam_rate=2e-4, half_precision=False)
+    yield Recipe("itsrn-best", itsrn.BEST, mixture, LinearSchedule(130), 8e-4, 2.5e-3, patch_decibels)
+    schedule = HalvingSchedule(2_000_000, halvings=(0.4, 0.8, 0.9, 0.95))
+    yield (paper := Recipe("itsrn-paper", itsrn.PAPER, Mixture(), schedule, adam_rate=2e-4, half_precision=False))
+    yield replace(paper, name="itsrn-paper-jpeg", mixture=Mixture(reduced_damage=Damage(jpeg_qualities=(75, 85, 95))))
 
 
 def _lnfsr_recipes(scale: int) -> Iterator[Recipe]:
-    def at_scale(mixture: Mixture, patch: int) -> Mixture:
-        fixed, points = Scales(scale, scale), (patch * scale) ** 2
+    def at_scale(mixture: Mixture, patch: int, points: int | None) -> Mixture:
+        fixed = Scales(scale, scale)
         return replace(mixture, patch=patch, points=points, reduced_scales=fixed, redrawn_scales=fixed)
 
-    mixture = at_scale(replace(SCREEN_MIXTURE, batch=8), patch=24)
-    yield Recipe(f"lnfsr-x{scale}", lnfsr.compact(scale), mixture, TimeSchedule(15), 2e-3, 6e-3, patch_decibels)
+    mixture = at_scale(replace(SCREEN_MIXTURE, batch=8), patch=24, points=(24 * scale) ** 2)
+    yield Recipe(f"lnfsr-x{scale}", lnfsr.compact(scale), mixture, LinearSchedule(15), 2e-3, 6e-3, patch_decibels)
     # An epoch is 800 images ten times each. The paper gives no batch size; 16 makes it 500 steps.
     for name, network, epochs, halving_epochs in [("paper", lnfsr.paper, 1000, 200), ("light", lnfsr.light, 500, 150)]:
         halvings = tuple(epoch / epochs for epoch in range(halving_epochs, epochs, halving_epochs))
-        mixture, schedule = at_scale(Mixture(), patch=48), StepSchedule(500 * epochs, halvings)
+        mixture, schedule = at_scale(Mixture(), patch=48, points=None), HalvingSchedule(500 * epochs, halvings)
         yield Recipe(f"lnfsr-{name}-x{scale}", network(scale), mixture, schedule, adam_rate=1e-4, half_precision=False)
 
 

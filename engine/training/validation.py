@@ -12,7 +12,7 @@ from engine.training.losses import LUMA
 from engine.training.pairs import Pair
 
 Predict = Callable[[Tensor, Tensor, Tensor], Tensor]
-"""Colours from images, points and scales."""
+"""This gives colours from images, points and scales."""
 
 _POINTS = 1024
 
@@ -27,7 +27,7 @@ class Validation:
 
     @torch.no_grad()
     def gains(self, predict: Predict, device: torch.device) -> dict[str, float]:
-        """Mean gain in luma PSNR, in dB, for each case."""
+        """Return the mean gain in luma PSNR, in dB, for each case."""
 
         def gain(batch: Batch, bicubic: Tensor) -> Tensor:
             predicted = predict(*batch.to(device)[:3]).cpu().clamp(0, 1)
@@ -40,7 +40,7 @@ class Validation:
 
 
 def _with_bicubic(pairs: list[Pair]) -> tuple[Batch, Tensor]:
-    """The pairs as a batch, and bicubic's colours at the same points."""
+    """Return the pairs as a batch, and bicubic's colours at the same points."""
 
     def batch(truth_of: Callable[[Pair], Image.Image]) -> Batch:
         samples = [Sample.of(pair._replace(truth=truth_of(pair)), seek_detail=True) for pair in pairs]
@@ -51,5 +51,5 @@ def _with_bicubic(pairs: list[Pair]) -> tuple[Batch, Tensor]:
 
 
 def _psnr(colours: Tensor, truths: Tensor) -> Tensor:
-    """For each pair. The floor of about two levels keeps nearly blank patches from deciding the mean."""
+    """Return each pair's PSNR. A floor of about two levels keeps nearly blank patches from deciding the mean."""
     return -10 * torch.log10(((colours - truths) @ torch.tensor(LUMA)).square().mean(1) + 6e-5)

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 from engine import methods
 from engine.backends.backend import DEVICES
 from engine.errors import CrispZoomError
+from engine.evaluation import tables
 from engine.geometry import Rect
 from engine.viewport import MAX_ZOOM, check_scale
 from viewer.cli.terminal import tell
@@ -34,6 +35,14 @@ class Parser(argparse.ArgumentParser):
 
     def add_device(self) -> None:
         self.add_argument("--device", default="auto", choices=DEVICES, help="where the network runs")
+
+    def add_table_forms(self) -> "argparse._MutuallyExclusiveGroup":
+        """Add `--markdown` and `--latex`, and return their group for any other forms that the command has."""
+        group = self.add_mutually_exclusive_group()
+        for name, form in (("Markdown", tables.as_markdown), ("LaTeX", tables.as_latex)):
+            form_help = f"print a paper's table in {name}, with the best marked"
+            group.add_argument(f"--{name.lower()}", dest="table_form", action="store_const", const=form, help=form_help)
+        return group
 
 
 def scale(text: str) -> float:
@@ -60,6 +69,13 @@ def count(text: str) -> int:
     if (value := int(text)) < 0:
         raise argparse.ArgumentTypeError(f"must not be negative, but is {text}")
     return value
+
+
+def setting(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise argparse.ArgumentTypeError(f"must be FIELD=VALUE, not {text}")
+    return name.strip(), value
 
 
 def quality(text: str) -> int:

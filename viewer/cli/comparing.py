@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engine import methods
 from engine.errors import CrispZoomError
-from engine.evaluation import report
+from engine.evaluation import report, tables
 from engine.evaluation.datasets import Dataset, plan_cases, with_inputs
 from engine.evaluation.folders import MatchError, ReferenceFolder, ResultFolder, dataset_name
 from engine.evaluation.protocols import DEFAULT_PROTOCOL, PROTOCOLS
@@ -18,7 +18,7 @@ from engine.reference import Reference
 from engine.saving import check_output, write_image
 from engine.steps import finish
 from viewer.cli import arguments
-from viewer.cli.terminal import Progress, tell
+from viewer.cli.terminal import Progress, print_table, tell
 
 
 def add_commands(add: arguments.AddCommand) -> None:
@@ -52,9 +52,11 @@ def add_commands(add: arguments.AddCommand) -> None:
         parser.add_argument("--method", action="append", dest="methods", metavar="[LABEL=]M", help=method_help)
         protocol_help = "; ".join(f"{name}: {protocol.description}" for name, protocol in PROTOCOLS.items())
         parser.add_argument("--protocol", default=DEFAULT_PROTOCOL.name, choices=PROTOCOLS, help=protocol_help)
-        form = parser.add_mutually_exclusive_group()
-        form.add_argument("--json", dest="form", action="store_const", const=report.as_json)
-        form.add_argument("--csv", dest="form", action="store_const", const=report.as_csv)
+        form = parser.add_table_forms()
+        form.add_argument(
+            "--json", dest="form", action="store_const", const=report.as_json, help="print the rows as JSON"
+        )
+        form.add_argument("--csv", dest="form", action="store_const", const=report.as_csv, help="print the rows as CSV")
         parser.add_device()
 
 
@@ -124,9 +126,19 @@ def _evaluate(options: Namespace) -> None:
 def _print(rows: list[report.Row], chosen: list[LabelledMethod], options: Namespace) -> None:
     from engine.evaluation.comparison import value_range_hints
 
-    print((options.form or report.as_table)(rows))
     built_in = {each.name for each in chosen if each.method in methods.BUILT_IN}
-    if not options.form and any(row.weights and row.method in built_in for row in rows):
-        print("\nThe shipped weights were trained by this project; the papers' authors released none.")
+    shipped = list(dict.fromkeys(row.method for row in rows if row.weights and row.method in built_in))
+    if options.form:
+        print(options.form(rows))
+    elif options.table_form:
+        remarks = [f"The inputs are JPEGs of quality {jpeg}."] if (jpeg := getattr(options, "jpeg", None)) else []
+        remarks += ["The inputs were ready-made, not reduced here."] if getattr(options, "lr_dir", None) else []
+        if shipped:
+            remarks.append(f"The weights of {', '.join(shipped)} are CrispZoom's own, not the papers' authors'.")
+        print_table(options.table_form(tables.score_table(rows, " ".join(remarks))))
+    else:
+        print(report.as_table(rows))
+        if shipped:
+            print("\nThe shipped weights were trained by this project; the papers' authors released none.")
     for hint in value_range_hints(rows, chosen):
         tell(hint)

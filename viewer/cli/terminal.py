@@ -1,6 +1,7 @@
 """Commands talk to the user through one-line messages and a progress bar, both on stderr."""
 
 import functools
+import io
 import logging
 import sys
 from collections.abc import Iterator
@@ -14,6 +15,13 @@ from engine.errors import printable
 
 def tell(message: str) -> None:
     tqdm.write(f"crispzoom: {printable(message)}", file=sys.stderr)
+
+
+def print_table(text: str) -> None:
+    """Print as UTF-8, which LaTeX and Markdown expect, although Windows would encode a redirected table otherwise."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    print(text, flush=True)
 
 
 @contextmanager

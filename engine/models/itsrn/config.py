@@ -1,10 +1,9 @@
 """The shape of an ITSRN++, and the shapes that have names."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self, get_args
 
-from engine.models.validation import check_choice, check_counts, check_tuple, require
+from engine.models.validation import check_choice, check_counts, check_numbers, check_tuple, require
 
 Reweighting = Literal["sin", "tanh", "sigmoid", "softmax"]
 Branches = Literal["both", "attention", "convolution", "sequential", "convolution-on-input"]
@@ -72,8 +71,7 @@ class ItsrnConfig:
         check_choice("reweighting", self.reweighting, get_args(Reweighting))
         check_choice("blend", self.blend, get_args(Blend))
         check_choice("gated", self.gated, (False, True))
-        is_scale = type(self.max_scale) in (int, float) and 1 <= self.max_scale < math.inf
-        require(is_scale, f"max_scale must be a number from 1 up, not {self.max_scale!r}")
+        check_numbers(1, max_scale=self.max_scale)
         check_tuple("mlp_channels", self.mlp_channels, may_be_empty=self.upsampler != "liif")
         for width in self.mlp_channels:
             check_counts(1, mlp_channels=width)

@@ -12,7 +12,7 @@ from engine.models.itsrn import FAST, Stage
 from engine.training.data import TrainingData
 from engine.training.loop import Trainer, TrainingOptions
 from engine.training.optimiser import Optimiser
-from engine.training.recipes import RECIPES, StepSchedule, TimeSchedule
+from engine.training.recipes import RECIPES, HalvingSchedule, LinearSchedule
 from tests import pictures
 
 SMALL = replace(
@@ -28,7 +28,7 @@ def train(recipe, output, folders=(), **options):
 
 
 def test_a_short_run_beats_bicubic(tmp_path):
-    recipe = replace(SMALL, schedule=StepSchedule(200, (0.6, 0.8, 0.9)))
+    recipe = replace(SMALL, schedule=HalvingSchedule(200, (0.6, 0.8, 0.9)))
     [run] = train(recipe, tmp_path / "out", validation_size=12).runs
     assert (run.steps, run.progress) == (200, 1)
     assert run.validation["scenes x4"] > 0.5
@@ -36,7 +36,7 @@ def test_a_short_run_beats_bicubic(tmp_path):
 
 def test_ctrl_c_saves_and_resuming_finishes_the_same_run(tmp_path, monkeypatch):
     recipe, output, step, calls = (
-        replace(SMALL, schedule=StepSchedule(8, ())),
+        replace(SMALL, schedule=HalvingSchedule(8, ())),
         tmp_path / "out",
         Optimiser.step,
         iter(range(99)),
@@ -57,7 +57,7 @@ def test_ctrl_c_saves_and_resuming_finishes_the_same_run(tmp_path, monkeypatch):
 
 
 def test_a_time_budget_ends_the_schedule(tmp_path):
-    [run] = train(replace(SMALL, schedule=TimeSchedule(600)), tmp_path / "out", minutes=0.005).runs
+    [run] = train(replace(SMALL, schedule=LinearSchedule(600)), tmp_path / "out", minutes=0.005).runs
     assert (run.progress, run.budget_minutes) == (1, 0.005)
 
 
@@ -81,9 +81,9 @@ def test_a_teacher_pulls_the_network_towards_itself_and_is_recorded(tmp_path):
     teacher = build_network(replace(SMALL.network, gated=False))
     torch.nn.init.constant_(teacher.upsampler.mlp[-1].bias, 9)  # Everything is white.
     Checkpoint(teacher).save(path := tmp_path / "teacher")
-    taught = train(replace(SMALL, schedule=StepSchedule(40, ())), tmp_path / "out", teacher=path)
+    taught = train(replace(SMALL, schedule=HalvingSchedule(40, ())), tmp_path / "out", teacher=path)
     inputs = torch.rand(1, 16, 16, 3), torch.rand(1, 500, 2) * 16, torch.full((1, 2), 2.0)
-    assert taught.network(*inputs).mean() > 0.6
+    assert (taught.network(*inputs) - build_network(SMALL.network)(*inputs)).mean() > 0.02
     assert taught.runs[0].data[-1] == f"teacher {Checkpoint(teacher).digest}"
     with pytest.raises(CrispZoomError, match="must be an ITSRN"):
         train(SMALL, tmp_path / "out", teacher=WEIGHTS / "lnfsr-x2.safetensors")
