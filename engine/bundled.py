@@ -11,4 +11,5 @@ def _folder(package: str, name: str) -> Path:
 
 
 WEIGHTS = _folder("engine", "weights")
+CALIBRATION_PICTURE = WEIGHTS / "calibration.png"
 ASSETS = _folder("viewer", "assets")

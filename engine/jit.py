@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
 
 from engine import disk_cache
 from engine.sources import source_digest
@@ -38,7 +39,7 @@ class _KernelCache(caching.NullCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         if (kept := disk_cache.recall(f"{self._name} {signature}", self._version())) is None:
             return None
-        context.refresh()
+        rtsys.initialize(context)  # Numba itself would load its whole library here, which takes a quarter second.
         return compiler.CompileResult._rebuild(context, *pickle.loads(kept))
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

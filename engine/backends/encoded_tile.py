@@ -3,7 +3,6 @@
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.backends.lowered import WINDOW
 from engine.geometry import EMPTY, Rect
@@ -37,23 +36,28 @@ class EncodedTile:
         blocks = self._blocks(source_rect)
         if (encoded := self._encoding_of_block[blocks.slices]).all():
             return EMPTY
+        if not encoded.any():
+            return blocks.scaled(WINDOW).moved(self.cell.left, self.cell.top)
         rows, columns = (np.flatnonzero(~encoded.all(axis)).tolist() for axis in (1, 0))
         blocks = Rect(columns[0], rows[0], columns[-1] + 1, rows[-1] + 1).moved(blocks.left, blocks.top)
         return blocks.scaled(WINDOW).moved(self.cell.left, self.cell.top)
 
-    def record(self, source_rect: Rect, storage: Storage) -> NDArray[np.bool_]:
-        """Note that the blocks of this rectangle that had no codes now have them in `storage`, and return those."""
-        encodings = self._encoding_of_block[self._blocks(source_rect).slices]
+    def record(self, source_rect: Rect, storage: Storage) -> None:
+        """Note that the blocks of this rectangle now have their codes in `storage`."""
         self._encodings += 1
-        encodings[new := encodings == 0] = self._encodings
         self._storage[self._encodings] = storage
-        return new
+        self._assign(source_rect, self._encodings)
 
     def forget(self, source_rect: Rect) -> None:
-        self._encoding_of_block[self._blocks(source_rect).slices] = 0
-        self._storage = {
-            number: storage for number, storage in self._storage.items() if number in self._encoding_of_block
-        }
+        self._assign(source_rect, 0)
+
+    def _assign(self, source_rect: Rect, encoding: int) -> None:
+        blocks = self._encoding_of_block[self._blocks(source_rect).slices]
+        had_codes, blocks[:] = blocks.any(), encoding
+        if had_codes:
+            self._storage = {
+                number: storage for number, storage in self._storage.items() if number in self._encoding_of_block
+            }
 
     def _blocks(self, source_rect: Rect) -> Rect:
         part = source_rect & self.cell

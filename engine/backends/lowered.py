@@ -1,6 +1,6 @@
 """A gated ITSRN++ as a list of simple layers with numpy weights. The kernels of every device start from this."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 import numpy as np
@@ -43,6 +43,8 @@ class Layer:
     shift: int = 0
     """Attention's windows start this far before the grid's."""
     learnt: bool = True
+    input_range: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+    """For a convolution of a calibrated network, this has the lowest and the highest value of each input channel."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,23 @@ class LoweredItsrn:
     max_scale: float
     mlp: tuple[Floats, ...]
     """Each matrix is outputs x inputs, and a ReLU follows all but the last."""
+    code_limits: Floats
+    """In a calibrated network, this has a row for K and a row for V, with the most that each channel should be."""
+
+    def widened(self, multiple: int) -> "LoweredItsrn":
+        """Return the same network with idle channels added, until the upsampler's widths are such multiples."""
+
+        def padded(values: Floats, *axes: int, filler: float = 0) -> Floats:
+            extra = [(0, -side % multiple if axis in axes else 0) for axis, side in enumerate(values.shape)]
+            return np.pad(values, extra, constant_values=filler)
+
+        *encoder, last = self.layers
+        weights, bias = (padded(np.stack(np.split(part, 2)), 1) for part in (last.weights, last.bias))
+        last = replace(last, width=bias.size, weights=np.concatenate(weights), bias=bias.ravel())
+        mlp = *(padded(matrix, 0, 1) for matrix in self.mlp[:-1]), padded(self.mlp[-1], 1)
+        terms = {"query": padded(self.query, 1), "scale_phase": padded(self.scale_phase, 1)}
+        limits = padded(self.code_limits, 1, filler=1)
+        return replace(self, layers=(*encoder, last), mlp=mlp, code_limits=limits, **terms)  # type: ignore[arg-type]
 
     def scale_token(self, scale: float) -> float:
         return 1 / min(max(scale, 1), self.max_scale)

@@ -4,11 +4,13 @@ The torch module stays the definition: the lowering follows its `forward` method
 kernels to it.
 """
 
+from collections import defaultdict
 from typing import Any, TypeVar
 
 import numpy as np
 from torch import Tensor, nn
 
+from engine.backends.calibration import activation_ranges
 from engine.backends.lowered import (
     HEAD_WIDTH,
     NORM_EPSILON,
@@ -26,6 +28,7 @@ from engine.models.itsrn.layers import ChannelAttention, Conv, WindowAttention
 from engine.models.itsrn.upsampler import Upsampler
 
 Module = TypeVar("Module", bound=nn.Module)
+_CODE_HEADROOM = 1.5
 
 
 def can_lower(config: ItsrnConfig) -> bool:
@@ -42,20 +45,21 @@ def can_lower(config: ItsrnConfig) -> bool:
     )
 
 
-def lower(network: Itsrn) -> LoweredItsrn:
+def lower(network: Itsrn, calibrated: bool = True) -> LoweredItsrn:
     """Raises UnknownLayerError unless every module and every weight of the network has found its place."""
     if not can_lower(network.config):
         raise UnknownLayerError("only a gated, local ITSRN++ can be lowered")
-    walk = _Walk(network)
+    walk = _Walk(network, {})
     lowered = walk.network(network)
     for name, part in (*network.named_modules(), *network.named_parameters(), *network.named_buffers()):
         if id(part) not in walk.seen:
             raise UnknownLayerError(f"the lowering does not know {name}, a {type(part).__name__}")
-    return lowered
+    return _Walk(network, activation_ranges(network)).network(network) if calibrated else lowered
 
 
 class _Walk:
-    def __init__(self, network: Itsrn) -> None:
+    def __init__(self, network: Itsrn, ranges: dict[nn.Module, Floats]) -> None:
+        self._ranges = defaultdict(lambda: np.zeros((2, 0), np.float32), ranges)
         self.seen: set[int] = set()
         self._layers: list[Layer] = []
         self._names = {id(module): name for name, module in network.named_modules()}
@@ -68,14 +72,17 @@ class _Walk:
             features = self._block(features, layer) if isinstance(layer, Block) else self._conv(features, layer)
         key, value = self._affine(upsampler.key), self._affine(upsampler.value)
         matrix, bias = map(np.concatenate, zip(key, value, strict=True))
-        self._convolve(self._add(features, shallow), matrix, bias)
+        self._convolve(self._add(features, shallow), upsampler.key, matrix, bias)
 
         query, scale_phase = (
             np.vstack([weights.T, bias]) for weights, bias in map(self._affine, (upsampler.query, upsampler.scale_bias))
         )
         mlp = [self._take(self._known(layer, nn.Linear).weight) for layer in self._known(upsampler.mlp, nn.ModuleList)]
-        max_scale = network.config.max_scale
-        return LoweredItsrn(tuple(self._layers), encoder.radius, query, scale_phase, max_scale, tuple(mlp))
+        max_scale, limits = (
+            network.config.max_scale,
+            _CODE_HEADROOM * np.abs(self._ranges[upsampler]).max(0).reshape(2, -1),
+        )
+        return LoweredItsrn(tuple(self._layers), encoder.radius, query, scale_phase, max_scale, tuple(mlp), limits)
 
     def _block(self, features: Layer, block: Block) -> Layer:
         normed = self._norm(features, self._known(block, Block).norm)
@@ -89,7 +96,7 @@ class _Walk:
 
     def _attention(self, normed: Layer, value: Layer, branch: AttentionBranch) -> Layer:
         windows = self._known(self._known(branch, AttentionBranch).windows, WindowAttention)
-        query = self._convolve(normed, *(part * HEAD_WIDTH**-0.5 for part in self._affine(branch.query)))
+        query = self._convolve(normed, branch.query, *(part * HEAD_WIDTH**-0.5 for part in self._affine(branch.query)))
         inputs = query, self._linear(normed, branch.key), value
         self._take(windows.position_bias)
         settings = {"bias": self._take(windows.bias()), "radius": windows.radius, "shift": windows.shift}
@@ -110,14 +117,15 @@ class _Walk:
         if geometry != (size, padding, (1, 1), (1, 1), "zeros") or conv.groups not in (1, source.width):
             raise UnknownLayerError(f"the lowering does not know a convolution like {self._names[id(conv)]}")
         operation = Operation.CONVOLVE if conv.groups == 1 else Operation.DEPTHWISE
-        weights = {"weights": self._take(conv.weight), "bias": self._take(conv.bias)}
+        weights = {"weights": self._take(conv.weight), "bias": self._take(conv.bias), "input_range": self._ranges[conv]}
         return self._emit(operation, conv.out_channels, source, radius=conv.radius, relu=relu, **weights)
 
     def _linear(self, source: Layer, module: nn.Module, relu: bool = False) -> Layer:
-        return self._convolve(source, *self._affine(module), relu)
+        return self._convolve(source, module, *self._affine(module), relu)
 
-    def _convolve(self, source: Layer, matrix: Floats, bias: Floats, relu: bool = False) -> Layer:
-        return self._emit(Operation.CONVOLVE, len(bias), source, weights=matrix[..., None, None], bias=bias, relu=relu)
+    def _convolve(self, source: Layer, module: nn.Module, matrix: Floats, bias: Floats, relu: bool = False) -> Layer:
+        weights = {"weights": matrix[..., None, None], "bias": bias, "input_range": self._ranges[module]}
+        return self._emit(Operation.CONVOLVE, len(bias), source, relu=relu, **weights)
 
     def _norm(self, source: Layer, module: nn.Module) -> Layer:
         if (norm := self._known(module, nn.LayerNorm)).eps != NORM_EPSILON:

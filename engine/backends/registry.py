@@ -20,11 +20,10 @@ def _cpu_kernels_support(method: Method) -> bool:
 
 def _cpu_kernels(method: Method, half: bool) -> MakePainter:
     from engine.backends.cpu.painter import CpuNetwork, CpuPainter
-    from engine.backends.cpu.simd import HAS_BF16
 
     network = lowered_form(method)
     assert network
-    return partial(CpuPainter, CpuNetwork(network, half and HAS_BF16))
+    return partial(CpuPainter, CpuNetwork(network, half))
 
 
 def _gpu_kernels_support(method: Method) -> bool:

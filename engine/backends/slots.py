@@ -1,6 +1,6 @@
 """Shares out working memory among the feature maps of a list of layers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol, Self, TypeVar
 
 
@@ -10,15 +10,22 @@ class Reads(Protocol):
 
 
 Step = TypeVar("Step", bound=Reads)
+Lifetime = tuple[int, int]
 
 
-def assign_slots(steps: Sequence[Step]) -> dict[Step, int]:
-    """Give each step's output the lowest slot that holds nothing which is still needed. The last step gets slot 0."""
-    slots, live = dict[Step, int](), set[Step]()
-    for step in reversed(steps):
-        for needed in (step, *step.inputs):
-            if needed not in live:
-                slots[needed] = min(set(range(len(live) + 1)) - {slots[other] for other in live})
-                live.add(needed)
-        live.remove(step)
+def lifetimes(steps: Sequence[Step], times: Sequence[int] = ()) -> dict[Step, Lifetime]:
+    """Find when each step's output is written and last read. Unless `times` says otherwise, steps run one at a time."""
+    spans = dict[Step, Lifetime]()
+    for step, time in zip(steps, times or range(len(steps)), strict=True):
+        spans[step] = time, time + (step is steps[-1])  # The result is read afterwards.
+        spans |= {source: (spans[source][0], time) for source in step.inputs}
+    return spans
+
+
+def assign_slots(spans: Mapping[Step, Lifetime]) -> dict[Step, int]:
+    """Give each output, in order, the lowest slot that holds nothing which is still needed."""
+    slots, busy_until = dict[Step, int](), dict[int, int]()
+    for step, (written, last_read) in spans.items():
+        slots[step] = next((slot for slot, time in busy_until.items() if time < written), len(busy_until))
+        busy_until[slots[step]] = last_read
     return slots

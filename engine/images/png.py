@@ -26,13 +26,15 @@ class PngDecoder(Decoder):
     def _open(self) -> Image.Image:
         image = Image.open(self._file, formats=("PNG",))
         self._layout = str(image.tile[0].args)
-        self._cicp, self._is_apples = b"", False
+        self._cicp, self._transparent, self._is_apples = b"", b"", False
         for kind, length in _chunks(self._file):
             if kind == b"IDAT":
                 break
             self._is_apples |= kind == b"CgBI"
             if kind == b"cICP":
                 self._cicp = self._file.read(length)
+            elif kind == b"tRNS":
+                self._transparent = self._file.read(length)
         return image
 
     def decode(self) -> Image.Image:
@@ -47,11 +49,12 @@ class PngDecoder(Decoder):
             if key is not None:
                 grey.putalpha(Image.fromarray(values != key))
             return grey
-        # Pillow rescales the pixels of these PNGs to 8 bits, but not the colour that they call transparent.
+        # Pillow rescales these PNGs' pixels to 8 bits, but not every release rescales the colour that is transparent.
+        stored = [int.from_bytes(self._transparent[at : at + 2]) for at in (0, 2, 4)]
         if key is not None and self._layout in ("L;2", "L;4"):
-            image.info["transparency"] = key * (85 if self._layout == "L;2" else 17)
+            image.info["transparency"] = stored[0] * (85 if self._layout == "L;2" else 17)
         elif key is not None and self._layout == "RGB;16B":
-            image.info["transparency"] = tuple(value >> 8 for value in key)
+            image.info["transparency"] = tuple(value >> 8 for value in stored)
         return super().decode()
 
     def colour_space(self) -> ColourSpace | None:

@@ -177,7 +177,7 @@ def _resumed(path: Path, recipe: Recipe) -> Checkpoint:
 def _fastest_form(network: Network, device: torch.device, half: bool) -> Predict:
     if device == CPU and isinstance(network, Itsrn):
         # Here, so that a bare GPU server needs no numba.
-        from engine.backends.cpu.simd import HAS_BF16
+        from engine.backends.cpu.processor import HAS_BF16
         from engine.training.fused import FusedItsrn, can_train_fused
 
         if can_train_fused(network.config):

@@ -14,6 +14,8 @@ from engine.jit import subroutine
 
 SQUARE = LANES * LANES
 """The tokens of a window fill one vector, and so do the channels of one head."""
+SCRATCH = 7 * SQUARE
+_SPARE = SCRATCH - SQUARE
 
 
 @subroutine
@@ -61,29 +63,31 @@ def token_row(grid: Grid, corner: int, token: int) -> np.int32:
 
 @subroutine
 def gather_by_token(source: Values, width: int, grid: Grid, corner: int, scratch: Floats, at: int) -> None:
-    """The first LANES channels of a window, as one vector for each token."""
+    """Gather the first LANES channels of a window, as one vector for each token."""
     for token in range(LANES):
         store(scratch, at + token * LANES, load(source, token_row(grid, corner, token) * width))
 
 
 @subroutine
 def gather_by_channel(source: Values, width: int, grid: Grid, corner: int, scratch: Floats, at: int) -> None:
-    """The same as one vector for each channel."""
-    for token in range(LANES):
-        store(scratch, 0, load(source, token_row(grid, corner, token) * width))
-        for channel in range(LANES):
-            scratch[at + channel * LANES + token] = scratch[channel]
+    """Gather the same as one vector for each channel. Four rounds of taking alternate lanes transpose a square."""
+    gather_by_token(source, width, grid, corner, scratch, at)
+    for given, made in ((at, _SPARE), (_SPARE, at), (at, _SPARE), (_SPARE, at)):
+        for pair in range(0, SQUARE // 2, LANES):
+            first, second = load(scratch, given + 2 * pair), load(scratch, given + 2 * pair + LANES)
+            store(scratch, made + pair, simd.even_lanes(first, second))
+            store(scratch, made + SQUARE // 2 + pair, simd.odd_lanes(first, second))
 
 
 @subroutine
 def exponentials(logits: simd.Vector) -> simd.Vector:
-    """A softmax, but for its division."""
+    """Compute a softmax, but for its division."""
     return simd.exp(subtract(logits, simd.lane_maximum(logits)))
 
 
 @subroutine
 def mix(shares: simd.Vector, scratch: Floats, at: int) -> simd.Vector:
-    """The sum of the LANES vectors from `at`, each times one lane of `shares`."""
+    """Sum the LANES vectors from `at`, each times one lane of `shares`."""
     store(scratch, 0, shares)
     even = odd = splat(0)
     for lane in range(0, LANES, 2):

@@ -1,89 +1,108 @@
-"""Runs an encoder's program on one tile."""
+"""Runs an encoder's program on one piece of an image."""
 
 import threading
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine.backends.cpu import attention, gate, layers
+from engine.backends.cpu.attention import SCRATCH
+from engine.backends.cpu.dot_products import BYTE
 from engine.backends.cpu.layers import Grid
 from engine.backends.cpu.program import Program
-from engine.backends.cpu.simd import LANES, load, multiply, splat, store
+from engine.backends.cpu.quantising import ByteOperation, quantised
+from engine.backends.cpu.simd import LANES, load, splat, store
 from engine.backends.cpu.weights import Values, aligned_empty
-from engine.backends.encoded_tile import TILE_SIDE
 from engine.backends.lowered import WINDOW, Floats, LoweredItsrn, Operation
 from engine.backends.painter import replicated_crop
 from engine.geometry import Rect
 from engine.images import Pixels
 from engine.jit import kernel, subroutine
 
+_CHUNK = 48
+"""A chain runs on this many rows at a time. It is a multiple of LANES and of the rows of any processor's block."""
+_FETCH_AHEAD = 192
+
+_memory = threading.local()
+
+
+class Encoding(NamedTuple):
+    """What the encoder made of a piece. The arrays last until the same thread next encodes."""
+
+    grid_rect: Rect
+    """The piece, with its margin."""
+    row_at: NDArray[np.int32]
+    contrast: Pixels
+    codes: Floats
+    """V is still to be multiplied by the gate's gain."""
+
 
 class CpuEncoder:
-    """Any thread may call `encode`: each has its own working memory."""
+    """Any thread may call `encode`. Each thread has one working memory for all networks."""
 
-    def __init__(self, network: LoweredItsrn, bf16: bool) -> None:
-        self._program = Program(network.layers, bf16)
+    def __init__(self, network: LoweredItsrn, in_bytes: bool) -> None:
+        self.program = Program(quantised(network.layers) if in_bytes else network.layers, chained=True)
+        self.radius, steps = network.radius, self.program.steps
+        # The outermost rows look at neighbours too, which must be on the grid.
         self._margin = -(-(network.radius + 1) // WINDOW) * WINDOW
-        self._memory = threading.local()
-        self.radius = network.radius
-        self.dtype = self._program.matrices.dtype
-        self.code_width = int(self._program.steps[-1]["width"])
+        self._slot_count, self._widest = int(steps["target"].max()) + 1, int(steps["width"].max())
 
-    def encode(self, pixels: Pixels, source_rect: Rect) -> tuple[NDArray[np.int32], Values]:
-        """The row of each pixel of a rectangle whose sides lie between windows, and the rows of codes.
-
-        Flat pixels have row 0. Both arrays last until this thread's next call.
-        """
-        program, padded = self._program, source_rect.grown(self._margin)
-        slots, contrast, row_at, places, ends, scratch = self._working_memory()
-        row_at = row_at[: padded.area]
+    def encode(self, pixels: Pixels, piece: Rect) -> Encoding:
+        """Encode a rectangle whose sides lie between attention windows."""
+        program, padded = self.program, piece.grown(self._margin)
+        slot_size = -(-(padded.area + LANES) * self._widest // 1024) * 1024 + 5 * LANES  # Slots fall in different sets.
+        floats = _working_memory(SCRATCH + self._slot_count * slot_size)
+        scratch, slots = floats[:SCRATCH], floats[SCRATCH:].reshape(-1, slot_size)
+        grid = Grid(np.empty(padded.area, np.int32), np.empty(padded.area, np.int32), padded.width)
+        contrast, ends = np.empty(3 * padded.area, np.uint8), np.empty(self._margin, np.intp)
+        weights = program.steps, program.matrices, program.byte_matrices, program.constants
         crop = replicated_crop(pixels, padded).reshape(-1)
-        weights = (program.steps, program.matrices, program.constants)
-        _run(*weights, crop, padded.width, self._margin, slots, contrast, row_at, places, ends, scratch)
-        return row_at.reshape(-1, padded.width)[source_rect.within(padded).slices], slots[0]
+        _run(*weights, crop, self._margin, grid, contrast, ends, slots, slots.view(BYTE), scratch)
+        return Encoding(padded, grid.row_at, contrast, slots[program.steps[-1]["target"]])
 
-    def _working_memory(self) -> tuple[Values, ...]:
-        if not hasattr(self._memory, "arrays"):
-            steps, area = self._program.steps, (TILE_SIDE + 2 * self._margin) ** 2
-            slot_count, slot_size = steps["target"].max() + 1, area * steps["width"].max() + 5 * 64
-            self._memory.arrays = (
-                aligned_empty(slot_count * slot_size, self.dtype).reshape(slot_count, slot_size),
-                np.empty(3 * area, np.uint8),
-                np.empty(area, np.int32),
-                np.empty(area, np.int32),
-                np.empty(self._margin, np.intp),
-                aligned_empty(3 * LANES * LANES, np.dtype(np.float32)),
-            )
-        return self._memory.arrays
+
+def _working_memory(count: int) -> Floats:
+    """Only the pages that active pixels reach are ever touched."""
+    if len(getattr(_memory, "floats", ())) < count:
+        _memory.floats = None
+        _memory.floats = aligned_empty(count, np.float32)
+    return _memory.floats[:count]
 
 
 @kernel
 def _run(
     steps: NDArray[np.void],
-    matrices: Values,
+    matrices: Floats,
+    byte_matrices: Values,
     constants: Floats,
     pixels: Pixels,
-    pitch: int,
     margin: int,
-    slots: Values,
+    grid: Grid,
     contrast: Pixels,
-    row_at: NDArray[np.int32],
-    places: NDArray[np.int32],
     ends: NDArray[np.intp],
+    slots: Floats,
+    byte_slots: Values,
     scratch: Floats,
 ) -> None:
-    grid = Grid(row_at, places, pitch)
     gate.find_active(pixels, margin, steps[0]["reach"], contrast, grid, ends)
     if ends[0] == 1:
         return
-    for step in steps:
-        run_step(step, matrices, constants, pixels, contrast, slots, ends[step["reach"]], grid, scratch)
-
-    codes, width = slots[0], steps[-1]["width"]
-    for row in range(1, ends[0]):
-        gain = gate.gain_at(contrast, places[row])
-        for at in range(row * width + width // 2, (row + 1) * width, LANES):
-            store(codes, at, multiply(load(codes, at), gain))
+    for number in range(len(steps)):
+        chain = steps[number : number + steps[number]["chain_length"]]
+        if len(chain) == 0:
+            continue
+        chunk = len(grid.places) if chain[0]["operation"] == Operation.ATTENTION else _CHUNK
+        for done in range(0, ends[steps[0]["reach"]] - 1, chunk):
+            rows = Grid(grid.row_at, grid.places[done:], grid.pitch)
+            for step in chain:
+                end = min(ends[step["reach"]] - done, chunk + 1)
+                if end <= 1:
+                    continue
+                if step["operation"] < ByteOperation.CONVOLVE:
+                    run_step(step, matrices, constants, pixels, contrast, slots, done, end, rows, scratch)
+                else:
+                    _run_byte_step(step, byte_matrices, constants, slots, byte_slots, done, end, rows, scratch)
 
 
 @subroutine
@@ -94,23 +113,24 @@ def run_step(
     pixels: Pixels,
     contrast: Pixels,
     slots: Values,
+    done: int,
     end: int,
     grid: Grid,
     scratch: Floats,
 ) -> None:
-    """Clear the target's row 0 and, if the step is an `Operation`, compute its other rows up to `end`."""
-    first, second, target = slots[step["first"]], slots[step["second"]], slots[step["target"]]
+    """If the step is an `Operation`, compute a chunk of its rows up to `end`. They follow `done` earlier rows."""
+    first = slots[step["first"]][done * step["first_skip"] :]
+    second = slots[step["second"]][done * step["second_skip"] :]
     operation, width, radius, own = step["operation"], step["width"], step["radius"], constants[step["constants_at"] :]
-    floor = 0.0 if step["relu"] else -np.inf
-    for lane in range(0, width, LANES):
-        store(target, lane, splat(0))
+    target, floor = slots[step["target"]][done * step["target_skip"] :], 0.0 if step["relu"] else -np.inf
+    _clear_first_row(target, width, done)
     if operation == Operation.CONVOLVE:
         matrix = matrices[step["matrix_at"] :]
-        layers.convolve(first, step["depth"], target, width, end, grid, radius, matrix, own, floor)
+        layers.convolve(first, step["depth"], target, width, end, grid, radius, matrix, own, floor, target, 0)
     elif operation == Operation.DEPTHWISE:
         layers.depthwise(first, target, width, end, grid, radius, own, floor)
     elif operation == Operation.NORM:
-        layers.layer_norm(first, target, width, end, own)
+        layers.layer_norm(first, target, width, end, own, scratch)
     elif operation == Operation.ADD:
         layers.add_maps(first, second, target, width, end)
     elif operation == Operation.SIGMOID_GATE:
@@ -119,4 +139,48 @@ def run_step(
         third = slots[step["third"]]
         attention.attend(first, second, third, target, width, end, grid, step["shift"], own, scratch)
     elif operation == Operation.DESCRIBE:
-        gate.describe(pixels, contrast, target, end, grid, scratch)
+        gate.describe(pixels, contrast, target, end, grid)
+
+
+@subroutine
+def _run_byte_step(
+    step: np.void,
+    matrices: Values,
+    constants: Floats,
+    slots: Floats,
+    byte_slots: Values,
+    done: int,
+    end: int,
+    grid: Grid,
+    scratch: Floats,
+) -> None:
+    operation, width, own = step["operation"], step["width"], constants[step["constants_at"] :]
+    source_at, target_at = done * step["first_skip"], done * step["target_skip"]
+    floats, source = slots[step["first"]][source_at:], byte_slots[step["first"]][source_at:]
+    depth, radius, matrix = step["depth"], step["radius"], matrices[step["matrix_at"] :]
+    fetched, fetch_bytes = byte_slots[step["fetch"]][(done + _FETCH_AHEAD) * step["fetch_bytes"] :], step["fetch_bytes"]
+    if operation >= ByteOperation.CONVOLVE_TO_BYTES:
+        made = byte_slots[step["target"]][target_at:]
+        for lane in range(0, width if done == 0 else 0, LANES):
+            store(made, lane, load(own, 2 * width + lane))
+        if operation == ByteOperation.CONVOLVE_TO_BYTES:
+            layers.convolve(source, depth, made, width, end, grid, radius, matrix, own, -np.inf, fetched, fetch_bytes)
+        elif operation == ByteOperation.NORM_TO_BYTES:
+            layers.layer_norm(floats, made, width, end, own, scratch)
+        else:
+            layers.scale(floats, made, width, end, own)
+        return
+    target, other = slots[step["target"]][target_at:], slots[step["second"]][done * step["second_skip"] :]
+    floor = 0.0 if step["relu"] else -np.inf
+    _clear_first_row(target, width, done)
+    layers.convolve(source, depth, target, width, end, grid, radius, matrix, own, floor, fetched, fetch_bytes)
+    if operation == ByteOperation.CONVOLVE_AND_ADD:
+        layers.add_maps(other, target, target, width, end)
+    elif operation == ByteOperation.CONVOLVE_AND_GATE:
+        layers.sigmoid_gate(other, target, target, width, end)
+
+
+@subroutine
+def _clear_first_row(target: Values, width: int, done: int) -> None:
+    for lane in range(0, width if done == 0 else 0, LANES):
+        store(target, lane, splat(0))

@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.backends.cpu.layers import Grid
-from engine.backends.cpu.simd import LANES, load, store
+from engine.backends.cpu.simd import LANES, fma, load, multiply, repeat_second_colour, splat, store, subtract
 from engine.backends.cpu.weights import Values
-from engine.backends.lowered import Floats
 from engine.images import Pixels
 from engine.jit import subroutine
 from engine.models.gate_settings import CONTRAST_FLOOR, DESCRIPTION_CHANNELS, FLAT_LEVELS
@@ -45,21 +44,17 @@ def find_active(pixels: Pixels, margin: int, reach: int, contrast: Pixels, grid:
 
 
 @subroutine
-def describe(pixels: Pixels, contrast: Pixels, target: Values, end: int, grid: Grid, scratch: Floats) -> None:
+def describe(pixels: Pixels, contrast: Pixels, target: Values, end: int, grid: Grid) -> None:
+    """Each vector is stored over the end of the one before."""
     for row in range(1, end):
-        place = grid.places[row]
-        gain = gain_at(contrast, place)
-        factor, centre = np.float32(2 / 255 / gain), np.uint32(3 * place)
-        for dy in range(3):
-            start = np.uint32(centre + 3 * (dy - 1) * grid.pitch - 3)
-            for at in range(9):
-                difference = np.int32(pixels[np.uint32(start + at)]) - np.int32(pixels[np.uint32(centre + at % 3)])
-                scratch[9 * dy + at] = np.float32(difference) * factor
-        for channel in range(3):
-            scratch[27 + channel] = pixels[np.uint32(centre + channel)] * (2 / 255) - 1
-        scratch[30], scratch[31] = 2 * (gain - CONTRAST_FLOOR) - 1, 2 * CONTRAST_FLOOR / gain - 1
-        for lane in range(0, DESCRIPTION_CHANNELS, LANES):
-            store(target, row * DESCRIPTION_CHANNELS + lane, load(scratch, lane))
+        place, at = grid.places[row], row * DESCRIPTION_CHANNELS
+        gain, centre = gain_at(contrast, place), repeat_second_colour(load(pixels, 3 * place - 3))
+        for line in range(3):
+            neighbours = load(pixels, 3 * (place + (line - 1) * grid.pitch) - 3)
+            store(target, at + 9 * line, multiply(subtract(neighbours, centre), 2 / 255 / gain))
+        store(target, at + 27, fma(centre, 2 / 255, -1))
+        store(target, at + 30, splat(2 * (gain - CONTRAST_FLOOR) - 1))
+        store(target, at + 31, splat(2 * CONTRAST_FLOOR / gain - 1))
 
 
 @subroutine

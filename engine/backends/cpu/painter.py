@@ -8,107 +8,129 @@ from concurrent.futures import Future
 from contextlib import closing
 from functools import partial, reduce
 from operator import or_
-from weakref import WeakKeyDictionary
+from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from engine import pool
+from engine.backends.cpu import fixed_point
 from engine.backends.cpu.encoder import CpuEncoder
-from engine.backends.cpu.query import MAX_WIDTH, CpuQuery
+from engine.backends.cpu.pieces import Pieces
+from engine.backends.cpu.processor import HAS_INT8
+from engine.backends.cpu.query import BAND_WIDTH, CpuQuery, TileTable
 from engine.backends.cpu.store import CpuTile
 from engine.backends.encoded_tile import TILE_SIDE
 from engine.backends.feature_cache import CacheSection
-from engine.backends.lowered import Floats, LoweredItsrn
-from engine.backends.painter import Tile, Work, network_strength, replicated_crop
-from engine.geometry import Rect
-from engine.images import Pixels
+from engine.backends.lowered import LoweredItsrn
+from engine.backends.painter import Tile, Work
+from engine.geometry import EMPTY, Rect
+from engine.images import Pixels, frozen
 from engine.viewport import Viewport
-
-Encodings = WeakKeyDictionary[CpuTile, Future[None] | None]
-"""For each source tile that a run has looked at and still holds, the job that encodes it, if it needed one."""
 
 
 class CpuNetwork:
     """A network's weights as the kernels read them. Painters on any thread may share one."""
 
-    def __init__(self, network: LoweredItsrn, bf16: bool) -> None:
-        self.encoder, self.query = CpuEncoder(network, bf16), CpuQuery(network, bf16)
-        self.flat_code = np.zeros(self.encoder.code_width, self.encoder.dtype)
+    def __init__(self, network: LoweredItsrn, quick: bool) -> None:
+        """If `quick`, the encoder multiplies bytes where the processor is faster at that."""
+        network = network.widened(fixed_point.LANES)
+        self.encoder, self.query = CpuEncoder(network, quick and HAS_INT8), CpuQuery(network)
 
 
 class CpuPainter:
     def __init__(self, network: CpuNetwork, pixels: Pixels, work: Work) -> None:
-        self._network, self._pixels, self._work = network, pixels, work
+        self.network, self.pixels, self.work = network, frozen(pixels.view()), work
         # Its border repeats outward, so the points nearest to it have four neighbours like any others.
-        self._extent = Rect.of_array(pixels.shape).grown(1)
-        self._tiles = CacheSection[CpuTile]()
+        self.extent = Rect.of_array(pixels.shape).grown(1)
+        self.tiles = CacheSection[CpuTile]()
 
     def tile_size(self, view: Viewport) -> tuple[int, int]:
-        return MAX_WIDTH, 160
+        return BAND_WIDTH, 180
 
     def paint(self, view: Viewport, frame_rects: Sequence[Rect]) -> Generator[Tile]:
         if not frame_rects:
             return
-        encodings = Encodings()
-        try:
-            with closing(pool.in_order(self._queries(view, frame_rects, encodings))) as results:
-                for tile, queried in results:
-                    self._work.queried += queried
-                    yield tile
-        finally:
-            pool.abandon(filter(None, list(encodings.values())))
+        with closing(_Frame(self, view, frame_rects)) as frame, closing(pool.in_order(frame.queries())) as results:
+            for tile, queried in results:
+                self.work.queried += queried
+                yield tile
 
     def forget(self, source_rect: Rect) -> Rect:
-        affected = source_rect.grown(self._network.encoder.radius)
-        for cell in (affected & self._extent).grid_cells(TILE_SIDE, TILE_SIDE):
-            if tile := self._tiles.get(cell):
+        affected = source_rect.grown(self.network.encoder.radius)
+        for cell in (affected & self.extent).grid_cells(TILE_SIDE, TILE_SIDE):
+            if tile := self.tiles.get(cell):
                 tile.forget(affected)
         return affected.grown(1)
 
-    def _queries(
-        self, view: Viewport, frame_rects: Sequence[Rect], encodings: Encodings
-    ) -> Iterator[Callable[[], tuple[Tile, int]]]:
+
+class _Piece(NamedTuple):
+    """Whoever holds this keeps the tiles alive, even if the cache drops them."""
+
+    tiles: list[CpuTile]
+    encoding: Future[None] | None
+
+
+class _Frame:
+    """The work of one call to `paint`."""
+
+    def __init__(self, painter: CpuPainter, view: Viewport, frame_rects: Sequence[Rect]) -> None:
+        self._painter, self._frame_rects = painter, frame_rects
+        self._sampling = painter.network.query.sampling(view)
+        self._sources = [view.source_under(rect) & painter.extent for rect in frame_rects]
+        self._in_view = reduce(or_, self._sources)
+        cells = self._in_view.coarsened(TILE_SIDE)
+        self._table = TileTable(np.empty((cells.height, cells.width), np.int64), *cells.scaled(TILE_SIDE)[:2])
+        self._table_address: int = self._table.distances.ctypes.data
+        self._tiles = WeakValueDictionary[Rect, CpuTile]()
+        self._encodings: list[Future[None]] = []
+
+    def queries(self) -> Iterator[Callable[[], tuple[Tile, int]]]:
         """A query is held back until the encodings for the next few are queued too, so that it seldom has to wait."""
-        in_view = view.source_under(reduce(or_, frame_rects)) & self._extent
-        paint = partial(self._paint_tile, view, self._network.query.scale_phase(view.scale_x, view.scale_y))
-        held: deque[Callable[[], tuple[Tile, int]]] = deque()
-        for frame_rect in frame_rects:
-            cells = (view.source_under(frame_rect) & self._extent).grid_cells(TILE_SIDE, TILE_SIDE)
-            tiles = [self._tile(cell) for cell in cells]
-            for tile in tiles:
-                if tile not in encodings:
-                    encodings[tile] = self._start_encoding(tile, tile.missing(in_view))
-            held.append(partial(paint, frame_rect, {tile: encodings[tile] for tile in tiles}))
-            if len(held) > 2 * pool.THREADS:
+        pieces = Pieces(self._in_view)
+        needs = [pieces.touching(source_rect) for source_rect in self._sources]
+        last_need = {rect: number for number, rects in enumerate(needs) for rect in rects}
+        started, held = dict[Rect, _Piece](), deque[Callable[[], tuple[Tile, int]]]()
+        for number, (frame_rect, rects) in enumerate(zip(self._frame_rects, needs, strict=True)):
+            started |= {rect: self._start(rect) for rect in rects if rect not in started}
+            needed = [started.pop(rect) if last_need[rect] == number else started[rect] for rect in rects]
+            held.append(partial(self._query, frame_rect, needed))
+            if not self._encodings or len(held) > 2 * pool.THREADS:
                 yield held.popleft()
         yield from held
 
+    def close(self) -> None:
+        pool.abandon(self._encodings)
+
+    def _start(self, rect: Rect) -> _Piece:
+        tiles = [self._tiles.get(cell) or self._tile(cell) for cell in rect.grid_cells(TILE_SIDE, TILE_SIDE)]
+        missing = reduce(or_, (tile.missing(rect) for tile in tiles), EMPTY)
+        if missing.is_empty:
+            return _Piece(tiles, None)
+        self._painter.work.encoded += missing.area
+        self._encodings.append(pool.POOL.submit(self._encode, missing, tiles))
+        return _Piece(tiles, self._encodings[-1])
+
     def _tile(self, cell: Rect) -> CpuTile:
-        if (tile := self._tiles.get(cell)) is None:
-            tile = CpuTile(cell, self._network.flat_code)
-            self._tiles.put(cell, tile, tile.size_bytes)
+        self._tiles[cell] = tile = self._painter.tiles.get(cell) or CpuTile(cell)
+        distances, left, top = self._table
+        distances[(cell.top - top) // TILE_SIDE, (cell.left - left) // TILE_SIDE] = (
+            tile.address - self._table_address
+        ) // 8
         return tile
 
-    def _start_encoding(self, tile: CpuTile, missing: Rect) -> Future[None] | None:
-        def encode() -> None:
-            tile.insert(missing, *self._network.encoder.encode(self._pixels, missing))
-            self._tiles.put(tile.cell, tile, tile.size_bytes)
+    def _encode(self, rect: Rect, tiles: list[CpuTile]) -> None:
+        painter = self._painter
+        encoding = painter.network.encoder.encode(painter.pixels, rect)
+        for tile in tiles:
+            if not (part := tile.cell & rect).is_empty:
+                tile.insert(part, encoding, painter.network.query.weights.code_factors)
+                painter.tiles.put(tile.cell, tile, tile.size_bytes)
 
-        self._work.encoded += missing.area
-        return None if missing.is_empty else pool.POOL.submit(encode)
-
-    def _paint_tile(
-        self, view: Viewport, phase: Floats, frame_rect: Rect, tiles: dict[CpuTile, Future[None] | None]
-    ) -> tuple[Tile, int]:
-        source_rect = view.source_under(frame_rect) & self._extent
-        offsets = np.empty((source_rect.height, source_rect.width), np.int64)
-        for tile, encoding in tiles.items():
-            if encoding:
-                encoding.result()
-            part = tile.cell & source_rect
-            offsets[part.within(source_rect).slices] = tile.offsets[part.within(tile.cell).slices]
-        xs, ys = view.source_centres(frame_rect)
-        xs, ys = xs - (source_rect.left + 0.5), ys - (source_rect.top + 0.5)
-        source = (replicated_crop(self._pixels, source_rect), offsets, self._network.flat_code)
-        pixels, queried = self._network.query.paint(xs, ys, *source, phase, network_strength(view))
-        return Tile(frame_rect, pixels), queried
+    def _query(self, frame_rect: Rect, pieces: list[_Piece]) -> tuple[Tile, int]:
+        for piece in pieces:
+            if piece.encoding:
+                piece.encoding.result()
+        query, pixels = self._painter.network.query, self._painter.pixels
+        painted, queried = query.paint(pixels, self._table, self._sampling, frame_rect)
+        return Tile(frame_rect, painted), queried

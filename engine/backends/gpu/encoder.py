@@ -57,7 +57,6 @@ class GpuEncoder:
         touched = 12 * piece.area + 2 * sum(tile_counts) * width * memory.codes.value_bytes
         launch(gate.store_codes, *pixels, *arrays, corners, self._margin, pitch, last.column, width, touching=touched)
         for tile, storage in zip(tiles, taken, strict=True):
-            tile.forget(piece)
             tile.record(piece, storage)
 
     def _touched(self, step: Step, count: int) -> int:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.backends.lowered import Floats, Layer, Operation, UnknownLayerError
-from engine.backends.slots import assign_slots
+from engine.backends.slots import assign_slots, lifetimes
 
 
 @dataclass(eq=False)
@@ -38,7 +38,7 @@ class Program:
 
     def __init__(self, layers: Sequence[Layer]) -> None:
         self.steps = _fused(layers)
-        slots = assign_slots(self.steps)
+        slots = assign_slots(lifetimes(self.steps))
         widths = [
             max(step.layer.width for step in self.steps if slots[step] == slot)
             for slot in range(max(slots.values()) + 1)

@@ -5,17 +5,17 @@
 
 import numpy as np
 
-from engine.backends.cpu import attention, products, simd
+from engine.backends.cpu import attention, simd
 from engine.backends.cpu.attention import SQUARE, mix, token_row
-from engine.backends.cpu.layers import Grid, moments
+from engine.backends.cpu.layers import Grid, find_moments
 from engine.backends.cpu.simd import LANES, add, divide, fma, load, multiply, splat, store, subtract
 from engine.backends.cpu.weights import Values
 from engine.backends.lowered import WINDOW, Floats
 from engine.jit import subroutine
+from engine.training.fused.outer_products import accumulate_outer, store_pair
 
 CHUNK = 96
 """Rows that go into a matrix's gradient at once: few enough to stay in the nearest cache."""
-SCRATCH = 7 * SQUARE
 
 
 @subroutine
@@ -45,7 +45,7 @@ def matrix_gradient(
             for lane in range(0, width, LANES):
                 for channel in range(0, depth, LANES):
                     at = lane * side * side * depth + (tap * depth + channel) * LANES
-                    products.accumulate_outer(totals[at:], sources[channel * CHUNK :], gradients[lane * CHUNK :], count)
+                    accumulate_outer(totals[at:], sources[channel * CHUNK :], gradients[lane * CHUNK :], count)
 
 
 @subroutine
@@ -57,7 +57,7 @@ def _pair_up(source: Values, width: int, first: int, end: int, grid: Grid, step:
         lower = _neighbour(grid, first + index + 1, step) if index + 1 < count else 0
         for lane in range(0, width, LANES):
             vectors = load(source, upper * width + lane), load(source, lower * width + lane)
-            products.store_pair(target, lane * CHUNK + index * LANES, *vectors)
+            store_pair(target, lane * CHUNK + index * LANES, *vectors)
     return count + (count & 1)
 
 
@@ -106,20 +106,29 @@ def logits_back(source: Values, logits: Values, gated_gradient: Values, target: 
 
 @subroutine
 def norm_back(
-    source: Values, gradient: Values, target: Values, width: int, end: int, gain: Floats, totals: Floats
+    source: Values,
+    gradient: Values,
+    target: Values,
+    width: int,
+    end: int,
+    gain: Floats,
+    totals: Floats,
+    scratch: Floats,
 ) -> None:
-    for start in range(width, end * width, width):
-        mean, inverse = moments(source, start, width)
+    for row in range(1, end):
+        if (row - 1) % LANES == 0:
+            find_moments(source, row, width, scratch)
+        start, inverse, shift = row * width, scratch[(row - 1) % LANES], scratch[LANES + (row - 1) % LANES]
         total = along = splat(0)
         for lane in range(0, width, LANES):
-            normed, given = multiply(subtract(load(source, start + lane), mean), inverse), load(gradient, start + lane)
-            add_to(totals, lane, multiply(given, normed))
-            add_to(totals, width + lane, given)
+            normed, given = fma(load(source, start + lane), inverse, shift), load(gradient, start + lane)
+            add_to(totals, lane, given)
+            add_to(totals, width + lane, multiply(given, normed))
             scaled = multiply(given, load(gain, lane))
             total, along = add(total, scaled), fma(scaled, normed, along)
         total, along = multiply(simd.lane_sum(total), -1 / width), multiply(simd.lane_sum(along), -1 / width)
         for lane in range(0, width, LANES):
-            normed = multiply(subtract(load(source, start + lane), mean), inverse)
+            normed = fma(load(source, start + lane), inverse, shift)
             centred = fma(load(gradient, start + lane), load(gain, lane), fma(normed, along, total))
             store(target, start + lane, multiply(centred, inverse))
 

@@ -25,7 +25,7 @@ class Layout:
 
         def packed(weights: torch.Tensor) -> Floats:
             vector_to_parameters(weights, trial.parameters())
-            tape = Tape(lower(trial))
+            tape = Tape(lower(trial, calibrated=False))
             return np.concatenate([tape.matrices, tape.constants])
 
         self._offsets = packed(torch.zeros(self._count))

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from torch.nn.utils import parameters_to_vector
 
 from engine import pool
-from engine.backends.cpu.weights import in_precision
+from engine.backends.cpu.weights import aligned_copy, as_bf16
 from engine.backends.lowered import Floats
 from engine.backends.lowering import can_lower, lower
 from engine.models.itsrn import Itsrn, ItsrnConfig
@@ -31,7 +31,7 @@ class FusedItsrn:
     """Patches are squares of 8-bit colours. Only the latest call can have a backward pass."""
 
     def __init__(self, network: Itsrn, bf16: bool) -> None:
-        self._network, self._bf16, self._tape = network, bf16, Tape(lower(network))
+        self._network, self._bf16, self._tape = network, bf16, Tape(lower(network, calibrated=False))
         self._parameters = list(network.parameters())
         self._layout = Layout(network)
         self._memories: dict[tuple[int, ...], list[patch.Memory]] = {}
@@ -50,7 +50,7 @@ class FusedItsrn:
 
     def forward(self, weights: Floats, terms: Floats) -> Floats:
         packed, matrix_count = self._layout.pack(weights), len(self._tape.matrices)
-        self._weights = in_precision(packed[:matrix_count], self._bf16), packed[matrix_count:]
+        self._weights = (as_bf16 if self._bf16 else aligned_copy)(packed[:matrix_count]), packed[matrix_count:]
         self._terms, colours = terms, np.empty((*self._points.shape[:2], 3), np.float32)
         self._run(self._tape.steps[: self._tape.turn], colours, total_count=0)
         return colours

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.backends.cpu import gate
+from engine.backends.cpu import attention, gate
 from engine.backends.cpu.encoder import run_step
 from engine.backends.cpu.layers import Grid
 from engine.backends.cpu.simd import LANES, load, splat, store
@@ -38,7 +38,7 @@ class Memory(NamedTuple):
         slots = aligned_empty(slot_count * slot_size, dtype).reshape(slot_count, slot_size)
         grid = np.empty(area, np.int32), np.empty(area, np.int32), np.empty(1, np.intp)
         pairs = aligned_empty(2 * gradients.CHUNK * width, dtype).reshape(2, -1)
-        return cls(slots, np.empty(3 * area, np.uint8), *grid, pairs, aligned_empty(gradients.SCRATCH, _FLOAT))
+        return cls(slots, np.empty(3 * area, np.uint8), *grid, pairs, aligned_empty(attention.SCRATCH, _FLOAT))
 
 
 @kernel
@@ -62,7 +62,7 @@ def run(
     gate.find_active(pixels, MARGIN, 0, contrast, grid, ends)
     end = ends[0]
     for step in steps:
-        run_step(step, matrices, constants, pixels, contrast, slots, end, grid, scratch)
+        run_step(step, matrices, constants, pixels, contrast, slots, 0, end, grid, scratch)
         first, second, third = slots[step["first"]], slots[step["second"]], slots[step["third"]]
         operation, width, radius, target = step["operation"], step["width"], step["radius"], slots[step["target"]]
         own, totals = constants[step["constants_at"] :], constant_totals[step["constants_at"] :]
@@ -94,7 +94,7 @@ def run(
         elif operation == Step.RELU_BACK:
             gradients.relu_back(first, second, target, width, end)
         elif operation == Step.NORM_BACK:
-            gradients.norm_back(first, second, target, width, end, own, totals)
+            gradients.norm_back(first, second, target, width, end, own[width:], totals, scratch)
         elif operation == Step.LOGITS_BACK:
             gradients.logits_back(first, second, third, target, width, end)
         elif operation == Step.ATTENTION_BACK:

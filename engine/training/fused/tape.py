@@ -13,17 +13,17 @@ from engine.backends.lowered import Floats, Layer, LoweredItsrn, Operation
 class Step(IntEnum):
     """What training needs besides the `Operation`s. From MODULATE to MODULATE_BACK, maps have a row for each point."""
 
-    MODULATE = 10
-    GIVE_COLOURS = 11
-    TAKE_GRADIENTS = 12
-    MODULATE_BACK = 13
-    RELU_BACK = 14
-    NORM_BACK = 15
-    LOGITS_BACK = 16
-    ATTENTION_BACK = 17
-    SLICE = 18
-    MATRIX_GRADIENT = 19
-    DEPTHWISE_GRADIENT = 20
+    MODULATE = 20
+    GIVE_COLOURS = 21
+    TAKE_GRADIENTS = 22
+    MODULATE_BACK = 23
+    RELU_BACK = 24
+    NORM_BACK = 25
+    LOGITS_BACK = 26
+    ATTENTION_BACK = 27
+    SLICE = 28
+    MATRIX_GRADIENT = 29
+    DEPTHWISE_GRADIENT = 30
 
 
 class Tape:
@@ -48,7 +48,7 @@ class Tape:
                     gradient = self._emit(Operation.ADD, gradient.width, gradients[source], gradient)
                 gradients[source] = gradient
 
-        program = Program(self._layers, bf16=False)
+        program = Program(self._layers, chained=False)
         self.steps, self.matrices, self.constants = program.steps, program.matrices, program.constants
         for derivative, layer in self._forward_of.items():
             for place in ("matrix_at", "constants_at"):

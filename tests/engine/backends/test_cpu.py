@@ -7,9 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from engine.backends.cpu.painter import CpuNetwork, CpuPainter
-from engine.backends.cpu.simd import HAS_BF16
+from engine.backends.cpu.pieces import Pieces
 from engine.backends.feature_cache import FEATURES
 from engine.backends.lowering import can_lower, lower
 from engine.backends.painter import Work
@@ -42,8 +44,8 @@ def pixels():
     return pixels
 
 
-def on_kernels(network, pixels, bf16=False, work=None):
-    return CpuPainter(CpuNetwork(lower(network), bf16), pixels, work or Work())
+def on_kernels(network, pixels, quick=False, work=None):
+    return CpuPainter(CpuNetwork(lower(network), quick), pixels, work or Work())
 
 
 def painted(painter, view=VIEW):
@@ -53,31 +55,38 @@ def painted(painter, view=VIEW):
     return frame
 
 
-def test_the_shipped_network_in_fp32(shipped, pixels):
-    frame = painted(on_kernels(shipped, pixels))
-    assert np.abs(frame - module_render(shipped, pixels, VIEW)).max() < 1
+def test_the_shipped_network(shipped, pixels):
+    """Bytes move an edge by a little here and there, which is many levels at a few pixels."""
+    expected = module_render(shipped, pixels, VIEW)
+    assert np.abs(painted(on_kernels(shipped, pixels)) - expected).max() < 1
+    error = np.abs(painted(on_kernels(shipped, pixels, quick=True)) - expected)
+    assert error.mean() < 0.4
+    assert np.percentile(error, 99.9) < 8
 
 
-@pytest.mark.skipif(not HAS_BF16, reason="needs a processor with bf16")
-def test_the_shipped_network_in_bf16(shipped, pixels):
-    error = painted(on_kernels(shipped, pixels, bf16=True)) - module_render(shipped, pixels, VIEW)
-    assert np.abs(error).mean() < 0.3
-    assert np.percentile(np.abs(error), 99.9) < 4
+@given(st.builds(Rect.of_size, st.integers(1, 3000), st.integers(1, 2000), st.integers(-1, 99), st.integers(-1, 99)))
+def test_pieces_cover_the_view_once_in_whole_blocks(view):
+    pieces = Pieces(view).touching(view)
+    assert sum((piece & view).area for piece in pieces) == view.area
+    assert all(edge % 4 == 0 for piece in pieces for edge in piece)
+    assert max(piece.area for piece in pieces) < 70_000
 
 
 @pytest.mark.parametrize("config", SHAPES.values(), ids=SHAPES)
 def test_other_shapes(config, pixels):
     assert can_lower(config)
     network = random_network(config)
-    frame = painted(on_kernels(network, pixels))
-    assert np.abs(frame - module_render(network, pixels, VIEW)).max() < 1
+    expected = module_render(network, pixels, VIEW)
+    assert np.abs(painted(on_kernels(network, pixels)) - expected).max() < 1
+    assert np.abs(painted(on_kernels(network, pixels, quick=True)) - expected).mean() < 0.4
 
 
-@pytest.mark.parametrize(("half", "levels"), [(False, 1), (True, 4)])
-def test_the_torch_painter(shipped, pixels, half, levels):
-    view, pixels = Viewport.covering(Rect(100, 0, 160, 40), 163, 111), pixels[:40]
-    frame = painted(TorchPainter(shipped, pixels, Work(), half), view)
-    assert np.abs(frame - module_render(shipped, pixels, view)).max() < levels
+@pytest.mark.parametrize(("half", "left", "levels"), [(False, 100, 1), (True, 0, 4)])
+def test_the_torch_painter(pixels, half, left, levels):
+    network = Checkpoint.load(WEIGHTS / "itsrn-fast.safetensors").network
+    view, pixels = Viewport.covering(Rect.of_size(58, 40, left + 2, 2), 163, 111), pixels[:44]
+    frame = painted(TorchPainter(network, pixels, Work(), half), view)
+    assert np.abs(frame - module_render(network, pixels, view)).max() < levels
 
 
 def test_a_full_cache_changes_nothing_but_the_work(monkeypatch):
@@ -101,6 +110,6 @@ def test_a_rectangle_may_be_of_any_width():
 @pytest.mark.skipif(os.uname().machine != "x86_64" if hasattr(os, "uname") else True, reason="compiles for x86")
 def test_the_kernels_for_a_processor_with_only_avx2():
     environment = os.environ | {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
-    command = [sys.executable, "-m", "pytest", "-q", f"{__file__}::test_the_shipped_network_in_fp32"]
+    command = [sys.executable, "-m", "pytest", "-q", f"{__file__}::test_the_shipped_network[itsrn-fast]"]
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout

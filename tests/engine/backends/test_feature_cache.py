@@ -46,7 +46,6 @@ def test_a_tile_knows_what_it_lacks_and_keeps_only_storage_that_is_in_use(histor
             encodings[blocks.slices] = 0
         elif not (missing := tile.missing(rect)).is_empty:
             tile.record(missing, np.zeros(1, np.uint8))
-            part = encodings[missing.slices]
-            part[part == 0] = number
+            encodings[missing.slices] = number
         assert encodings[blocks.slices].all() == encode == tile.missing(rect).is_empty
         assert tile.code_bytes == len(set(encodings.ravel()) - {0})

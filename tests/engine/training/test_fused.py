@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from engine.backends.cpu.simd import HAS_BF16
+from engine.backends.cpu.processor import HAS_BF16
 from engine.models.itsrn import BEST, FAST, PAPER, Stage
 from engine.training.fused import FusedItsrn, can_train_fused
 from tests import pictures
