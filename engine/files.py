@@ -5,8 +5,10 @@ import os
 import shutil
 import stat
 import sys
+import tempfile
 import time
 import uuid
+import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,6 +18,7 @@ from engine.errors import CrispZoomError
 
 _DRAFT_NAME = ".crispzoom-{}.part"
 _ABANDONED_AFTER_SECONDS = 600
+_SPOOLED_IN_MEMORY = 64 * 2**20
 
 
 def check_free(path: Path, force: bool) -> None:
@@ -66,7 +69,32 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         finally:
             _remove(draft)
     except OSError as error:
-        raise CrispZoomError(f"{path}: cannot be written: {error.strerror or error}") from error
+        raise _write_error(path, error) from error
+
+
+class Spool:
+    """Collects a file's bytes while they are slow to come, where no other program sees them and no kill leaves them."""
+
+    def __init__(self, path: Path) -> None:
+        folder = next(filter(os.path.isdir, map(str, path.resolve().parents)), None)
+        self._path, self._file = path, tempfile.SpooledTemporaryFile(_SPOOLED_IN_MEMORY, dir=folder)  # noqa: SIM115
+        self._close = weakref.finalize(self, self._file.close)
+
+    def write(self, contents: bytes | memoryview) -> None:
+        try:
+            self._file.write(contents)
+        except OSError as error:
+            raise _write_error(self._path, error) from error
+
+    def publish(self) -> None:
+        with atomic_write(self._path) as file:
+            self._file.seek(0)
+            shutil.copyfileobj(self._file, file)
+        self._close()
+
+
+def _write_error(path: Path, error: OSError) -> CrispZoomError:
+    return CrispZoomError(f"{path}: cannot be written: {error.strerror or error}")
 
 
 def _open_unnamed(folder: Path) -> BinaryIO | None:

@@ -4,14 +4,18 @@ import io
 from concurrent.futures import CancelledError
 from pathlib import Path
 from threading import Event
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 from PIL import ExifTags, Image
 
 from engine.errors import CrispZoomError
-from engine.files import atomic_write
+from engine.files import Spool
 from engine.images import Dpi, Pixels, flatten
 from engine.images.metadata import INCH
+
+if TYPE_CHECKING:
+    from engine.png_stream import PngStream
 
 MAX_OUTPUT_PIXELS = 600_000_000
 
@@ -27,7 +31,7 @@ class _Format(NamedTuple):
 _JPEG = _Format("JPEG", 65_500, False, {"quality": 95, "subsampling": 0}, largest_dpi=65_535)
 _TIFF = _Format("TIFF", 2**31, True, {"compression": "tiff_adobe_deflate"})
 _FORMATS = {
-    ".png": _Format("PNG", 2**31, True, {"compress_level": 2}),  # Higher levels take far longer and save little.
+    ".png": _Format("PNG", 2**31, True, {}),
     ".jpg": _JPEG,
     ".jpeg": _JPEG,
     ".webp": _Format("WEBP", 16_383, True, {"lossless": True, "quality": 25, "method": 1}),
@@ -58,24 +62,68 @@ def scaled_dpi(dpi: Dpi | None, scale_x: float, scale_y: float) -> Dpi | None:
 
 
 def write_image(path: Path, pixels: Pixels, cancelled: Event | None = None, dpi: Dpi | None = None) -> None:
-    """In the format that the suffix names; one without alpha gets the image over white.
+    """Write a whole image as `ImageWriter` does."""
+    writer = ImageWriter(path, pixels.shape[1], len(pixels), dpi)
+    writer.add(pixels)
+    writer.finish(cancelled)
 
-    The slow part, compressing, happens in memory. Setting `cancelled` from another thread raises `CancelledError`.
+
+class ImageWriter:
+    """Takes an image in bands from top to bottom, and writes it in the format that the suffix names.
+
+    A PNG is compressed as its bands come. Any other format needs the whole image first, and one without alpha gets the
+    image over white.
     """
-    check_output(path, pixels.shape[1], pixels.shape[0])
-    image_format, encoded = _FORMATS[path.suffix.lower()], _Buffer(cancelled or Event())
-    image = Image.fromarray(pixels if image_format.has_alpha else flatten(pixels))
-    try:
-        image.save(encoded, image_format.name, **image_format.options, **_dpi_options(image_format, dpi))
-    except (OSError, ValueError) as error:  # This is how most encoders report a lack of memory.
-        raise CrispZoomError(f"{path}: cannot be compressed, probably for lack of memory ({error})") from error
-    with atomic_write(path) as file:
-        file.write(encoded.getbuffer())
+
+    def __init__(self, path: Path, width: int, height: int, dpi: Dpi | None) -> None:
+        check_output(path, width, height)
+        self._path, self._height, self._format = path, height, _FORMATS[path.suffix.lower()]
+        self._dpi = dpi if dpi and max(dpi) <= self._format.largest_dpi else None
+        self._spool, self._lines = Spool(path), 0
+        self._stream: PngStream | None = None
+        self._whole: Pixels | None = None
+
+    @property
+    def held_bytes(self) -> int:
+        return 0 if self._whole is None else self._whole.nbytes
+
+    def add(self, band: Pixels) -> None:
+        if self._format.name == "PNG":
+            from engine.png_stream import PngStream
+
+            self._stream = self._stream or PngStream(self._spool, band.shape[1], self._height, band.shape[2], self._dpi)
+            self._stream.add(band)
+            return
+        band = band if self._format.has_alpha else flatten(band)
+        if self._whole is None:
+            self._whole = np.empty((self._height, *band.shape[1:]), np.uint8)
+        self._whole[self._lines : self._lines + len(band)] = band
+        self._lines += len(band)
+
+    def finish(self, cancelled: Event | None = None) -> None:
+        """Put the file in its place. Setting `cancelled` from another thread raises `CancelledError` instead."""
+        cancelled = cancelled or Event()
+        if self._stream:
+            self._stream.finish()
+        elif self._whole is not None:
+            self._spool.write(self._encoded(self._whole, cancelled))
+        if cancelled.is_set():
+            raise CancelledError
+        self._spool.publish()
+
+    def _encoded(self, pixels: Pixels, cancelled: Event) -> memoryview:
+        options = self._format.options | _dpi_options(self._format, self._dpi)
+        try:
+            Image.fromarray(pixels).save(encoded := _Buffer(cancelled), self._format.name, **options)
+        except (OSError, ValueError) as error:  # This is how most encoders report a lack of memory.
+            raise CrispZoomError(
+                f"{self._path}: cannot be compressed, probably for lack of memory ({error})"
+            ) from error
+        return encoded.getbuffer()
 
 
 def _dpi_options(image_format: _Format, dpi: Dpi | None) -> dict[str, Any]:
-    """Leave out a resolution that the format cannot hold, since Pillow would write a wrong one."""
-    if dpi is None or max(dpi) > image_format.largest_dpi:
+    if dpi is None:
         return {}
     if image_format.name != "WEBP":
         return {"dpi": dpi}

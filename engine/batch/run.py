@@ -1,10 +1,12 @@
 """Runs a plan. A file that fails is reported, and the rest are still done."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
 from threading import Event
 
@@ -12,16 +14,19 @@ from engine import methods
 from engine.backends.choice import choice_for
 from engine.batch.plan import Plan
 from engine.errors import CrispZoomError
+from engine.export import render_for_file
 from engine.files import check_free
 from engine.geometry import Rect
-from engine.images import decode_file
-from engine.saving import check_output, scaled_dpi, write_image
+from engine.images import DecodedImage, decode_file
+from engine.saving import ImageWriter, scaled_dpi
 from engine.steps import Steps, as_part
 from engine.viewport import Viewport
 
 _WRITERS = 2
+_READ_AHEAD_BYTES = 16 * 2**20
+"""A file up to this size is decoded while the one before it is rendered."""
 _QUEUED_BYTES = 256 * 2**20
-"""Compressing a result takes longer than rendering it, so up to this much waits to be written meanwhile."""
+"""Some formats are compressed only once they are whole, and slowly. Up to this much waits for that."""
 _LONGEST_WAIT_SECONDS = 0.02
 """A wait for the writers is cut into steps of this length, so that the window's view never waits behind it."""
 
@@ -67,6 +72,11 @@ def run_batch(
         outcome.failures.append(message)
         on_failure(message)
 
+    def write(source: Path, writer: ImageWriter) -> None:
+        with _blaming_for_memory(source):
+            writer.finish(cancelled)
+        outcome.written.append(plan.outputs[source])
+
     def finish_writes(leaving: int, progress: float) -> Steps[None]:
         while len(writing) > leaving or sum(size for _, size in writing) > _QUEUED_BYTES:
             while wait([writing[0][0]], _LONGEST_WAIT_SECONDS).not_done:
@@ -78,13 +88,15 @@ def run_batch(
 
     for message in plan.refused:
         fail(message)
-    writers = ThreadPoolExecutor(_WRITERS, "crispzoom-write")
+    writers, reader = ThreadPoolExecutor(_WRITERS, "crispzoom-write"), ThreadPoolExecutor(1, "crispzoom-read")
     try:
-        for done, (source, output) in enumerate(plan.outputs.items()):
+        for done, (source, read) in enumerate(_reading(plan, options, reader)):
             try:
                 with _blaming_for_memory(source):
-                    steps = _enlarge_file(source, output, options, outcome, writers, cancelled)
-                    writing.append((yield from as_part(steps, done, len(plan.outputs))))
+                    steps = _render(source, read, plan.outputs[source], options, outcome)
+                    writer = yield from as_part(steps, done, len(plan.outputs))
+                writing.append((writers.submit(write, source, writer), writer.held_bytes))
+                del writer
             except CrispZoomError as error:
                 fail(str(error))
             yield (progress := (done + 1) / len(plan.outputs))
@@ -93,30 +105,38 @@ def run_batch(
     finally:
         cancelled.set()
         writers.shutdown(cancel_futures=True)
+        reader.shutdown(cancel_futures=True)
 
 
-def _enlarge_file(
-    source: Path, output: Path, options: Options, outcome: Outcome, writers: ThreadPoolExecutor, cancelled: Event
-) -> Steps[tuple[Future[None], int]]:
-    """Render one file and start writing it. Return the write, and the bytes that it holds until it is done."""
+def _reading(plan: Plan, options: Options, reader: ThreadPoolExecutor) -> Iterator[tuple[Path, Future[DecodedImage]]]:
+    """Yield each source with its decoding, having started the next one's too unless that file is large."""
+
+    def read(source: Path) -> DecodedImage:
+        check_free(plan.outputs[source], options.replace)
+        return decode_file(source)
+
+    started = None
+    for source, following in zip_longest(plan.outputs, list(plan.outputs)[1:]):
+        decoding, started = started or reader.submit(read, source), None
+        if following and os.path.isfile(following) and following.stat().st_size <= _READ_AHEAD_BYTES:  # noqa: PTH113
+            started = reader.submit(read, following)
+        yield source, decoding
+
+
+def _render(
+    source: Path, decoding: Future[DecodedImage], output: Path, options: Options, outcome: Outcome
+) -> Steps[ImageWriter]:
     from engine.render.zoom import Zoom
 
-    check_free(output, options.replace)
-    decoded = decode_file(source)
+    while wait([decoding], _LONGEST_WAIT_SECONDS).not_done:
+        yield 0
+    decoded = decoding.result()
     decoded.warn_if_partial(source)
     view = _view_of(source, Rect.of_array(decoded.pixels.shape), options)
-    check_output(output, view.width, view.height)
-    dpi = scaled_dpi(decoded.dpi, view.scale_x, view.scale_y)
     zoom = Zoom.sharing(decoded.pixels, options.method, options.device)
-    frame = yield from zoom.render_steps(view)
+    writer = yield from render_for_file(zoom, view, output, scaled_dpi(decoded.dpi, view.scale_x, view.scale_y))
     outcome.why_cpu = zoom.placement.why_cpu if zoom.method.weight_count else ""
-
-    def write() -> None:
-        with _blaming_for_memory(source):
-            write_image(output, frame, cancelled, dpi)
-        outcome.written.append(output)
-
-    return writers.submit(write), frame.nbytes
+    return writer
 
 
 def _view_of(source: Path, image: Rect, options: Options) -> Viewport:

@@ -17,7 +17,7 @@ from engine.images.pixels import as_array
 MAX_METADATA_BYTES = 256 * 2**20
 PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY = MAX_METADATA_BYTES  # Editors write more than 1 MB.
 
-_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _LOW_BYTES = {"RGB;16B": ("RGB;16L", slice(3)), "RGBA;16B": ("RGBA;16L", slice(3)), "LA;16B": ("RGBA", slice(1, 2))}
 """Pillow keeps the high byte of each sample. Read in these layouts instead, these channels hold the low bytes."""
 
@@ -95,19 +95,19 @@ class PngDecoder(Decoder):
             lines = zlib.decompressobj(-zlib.MAX_WBITS).decompress(deflated, most)
         except zlib.error as error:
             raise ValueError(error) from error
-        plain = _SIGNATURE + _chunk(*chunks[0]) + _chunk(b"IDAT", zlib.compress(lines, 0)) + _chunk(b"IEND", b"")
+        plain = SIGNATURE + chunk(*chunks[0]) + chunk(b"IDAT", zlib.compress(lines, 0)) + chunk(b"IEND", b"")
         image = Image.open(io.BytesIO(plain), formats=("PNG",))
         return Image.frombytes(image.mode, image.size, image.tobytes(), "raw", "BGR" if image.mode == "RGB" else "BGRa")
 
 
 def _chunks(file: IO[bytes]) -> Iterator[tuple[bytes, int]]:
     """Yield each chunk's kind and length, with `file` at the start of its data."""
-    position = file.seek(len(_SIGNATURE))
+    position = file.seek(len(SIGNATURE))
     while len(header := file.read(8)) == 8:
         length, kind = struct.unpack(">I4s", header)
         yield kind, length
         position = file.seek(position + length + 12)
 
 
-def _chunk(kind: bytes, data: bytes) -> bytes:
+def chunk(kind: bytes, data: bytes) -> bytes:
     return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))

@@ -1,13 +1,20 @@
+import io
+import re
+import zlib
 from concurrent.futures import CancelledError
 from threading import Event
 
 import numpy as np
 import pytest
+from PIL import Image
 
+from engine import Zoom, export, files
 from engine.errors import CrispZoomError
 from engine.images import decode_file, read_image
-from engine.saving import OUTPUT_SUFFIXES, check_output, write_image
-from tests.pictures import noise
+from engine.saving import OUTPUT_SUFFIXES, ImageWriter, check_output, write_image
+from engine.steps import finish
+from engine.viewport import Viewport
+from tests.pictures import large_page, levels_apart, noise, page
 
 
 @pytest.mark.parametrize("suffix", [".png", ".webp", ".tif"])
@@ -48,3 +55,35 @@ def test_every_format_keeps_the_resolution(tmp_path, suffix):
 def test_no_wrong_resolution_is_written(tmp_path, name, dpi):
     write_image(tmp_path / name, noise(4, 4), dpi=dpi)
     assert decode_file(tmp_path / name).dpi is None
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+@pytest.mark.parametrize("size", [(1, 1), (1, 50), (200, 150), (900, 1700)])
+def test_a_png_in_any_bands_is_whole_and_no_larger_than_pillows(tmp_path, channels, size):
+    pixels = np.dstack([large_page(*size), large_page(*size, seed=1)[..., :1]])[..., :channels]
+    writer = ImageWriter(path := tmp_path / "bands.png", *size, None)
+    for band in np.array_split(pixels, min(len(pixels), 2)):
+        writer.add(band)
+    assert not path.exists()
+    writer.finish()
+    with Image.open(path) as written:
+        assert np.array_equal(np.asarray(written), pixels)
+    data = path.read_bytes()
+    starts = [found.start() for found in re.finditer(b"IDAT", data)]
+    stream = b"".join(data[at + 4 : at + 4 + int.from_bytes(data[at - 4 : at])] for at in starts)
+    assert len(zlib.decompress(stream)) == pixels.size + len(pixels)  # This checks the checksum, which Pillow does not.
+    Image.fromarray(pixels).save(plain := io.BytesIO(), "PNG", compress_level=2)
+    assert len(data) < plain.tell() + 1000
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+def test_an_export_in_bands_equals_the_whole_frame_and_holds_only_a_few(tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr(export, "_MOST_PIXELS", 50_000)
+    monkeypatch.setattr(files, "_SPOOLED_IN_MEMORY", 1000)
+    pixels, view = page(200, 150), Viewport.of(0, 0, 3.3, 660, 495)
+    writer = finish(export.render_for_file(Zoom(pixels, "itsrn-fast", "cpu"), view, tmp_path / f"new/a{suffix}", None))
+    assert writer.held_bytes == (0 if suffix == ".png" else 660 * 495 * 3)
+    assert not list(tmp_path.iterdir())
+    writer.finish()
+    expected = Zoom(pixels, "itsrn-fast", "cpu").render(0, 0, 3.3, 660, 495)
+    assert levels_apart(read_image(tmp_path / f"new/a{suffix}"), expected) <= 1

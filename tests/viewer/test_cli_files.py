@@ -3,7 +3,7 @@
 import pytest
 from PIL import Image
 
-from engine import Zoom
+from engine import Zoom, png_stream
 from engine.images import decode_file
 from tests.pictures import noise, saved
 
@@ -47,7 +47,7 @@ def test_the_resolution_scales_with_the_result(cli, tmp_path):
     [
         (Zoom, "sharing", MemoryError()),
         (Zoom, "sharing", RuntimeError("DefaultCPUAllocator: can't allocate memory")),
-        (Image.Image, "save", MemoryError()),
+        (png_stream, "_compressed", MemoryError()),
     ],
 )
 def test_a_file_too_large_for_memory_is_named_and_the_rest_are_done(cli, folder, monkeypatch, owner, step, error):
@@ -55,7 +55,7 @@ def test_a_file_too_large_for_memory_is_named_and_the_rest_are_done(cli, folder,
     real = getattr(owner, step)
 
     def short_of_memory(image, *arguments, **options):
-        if (image.height if step == "save" else len(image)) >= 100:
+        if len(arguments[0] if step == "_compressed" else image) >= 100:
             raise error
         return real(image, *arguments, **options)
 
