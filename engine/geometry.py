@@ -41,6 +41,9 @@ class Rect(NamedTuple):
         """Rows and columns, to index an array."""
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
+    def contains(self, x: float, y: float) -> bool:
+        return self.left <= x < self.right and self.top <= y < self.bottom
+
     def __and__(self, other: "Rect") -> "Rect":
         left, top = max(self.left, other.left), max(self.top, other.top)
         return Rect(left, top, max(left, min(self.right, other.right)), max(top, min(self.bottom, other.bottom)))

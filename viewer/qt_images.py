@@ -1,7 +1,7 @@
 """Converts between the engine's arrays and rectangles and Qt's."""
 
 import numpy as np
-from PySide6.QtCore import QRect, QRectF
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColorSpace, QImage
 
 from engine.geometry import Rect
@@ -24,6 +24,13 @@ def paintable_image(pixels: Pixels, rect: Rect | None = None) -> QImage:
     """Copy the pixels into the format that Qt paints fastest."""
     form = _Format.Format_RGB32 if pixels.shape[2] == 3 else _Format.Format_ARGB32_Premultiplied
     return borrowed_image(pixels, rect).convertToFormat(form)
+
+
+def thumbnail(pixels: Pixels, rect: Rect, size: QSize) -> QImage:
+    """Pick pixels out at three times the size and average them, so that the cost does not follow the image's."""
+    size = size.expandedTo(QSize(1, 1))
+    picked = borrowed_image(pixels, rect, row_step=max(1, rect.height // (3 * size.height()))).scaled(size * 3)
+    return picked.scaled(size, mode=Qt.TransformationMode.SmoothTransformation)
 
 
 def pixels_of(image: QImage) -> Pixels:

@@ -1,4 +1,4 @@
-"""What is remembered between runs. It holds paths and layout, and never pixels."""
+"""Remembers paths, the layout and choices between runs. It never holds pixels."""
 
 from pathlib import Path
 
@@ -18,6 +18,14 @@ class Settings:
 
     def flag(self, key: str, default: bool) -> bool:
         return bool(self._store.value(key, default, bool))
+
+    def number(self, key: str, default: float) -> float:
+        """Return a stored number that is above 0, or else the default."""
+        try:
+            value = float(str(self._store.value(key)))
+        except ValueError:
+            return default
+        return value if 0 < value < 1e9 else default
 
     def blob(self, key: str) -> QByteArray:
         value = self._store.value(key)

@@ -1,4 +1,4 @@
-"""Finding the images in a folder."""
+"""Finds the images in a folder."""
 
 import re
 from pathlib import Path
@@ -16,10 +16,10 @@ def images_in(folder: Path, recursive: bool = False) -> list[Path]:
         paths = sorted(folder.rglob("*") if recursive else folder.iterdir())
     except OSError as error:
         raise CrispZoomError(f"{folder}: {error.strerror}") from error
-    return [path for path in paths if path.name[0] != "." and _is_image(path)]
+    return [path for path in paths if path.name[0] != "." and is_image(path)]
 
 
-def _is_image(path: Path) -> bool:
+def is_image(path: Path) -> bool:
     """Look inside only if the name does not tell, as in `Screenshot 10.15.30`: a read may fetch a cloud file."""
     suffix = path.suffix.lower()
     if suffix in SUFFIXES or suffix in UNSUPPORTED_SUFFIXES:

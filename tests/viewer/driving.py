@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from threading import Event
 
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QWheelEvent
+from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QDropEvent, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QWidget
 
 from engine import Zoom
 from viewer.engine_link import Priority
@@ -53,11 +53,41 @@ def drag(widget, start, end, modifiers=NO_KEYS):
     QTest.mouseRelease(widget, LEFT, modifiers, QPoint(*end))
 
 
-def drop(window, path, at=(100, 200)):
+def drop(window, *paths, at=(100, 200)):
     data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(str(path))])
+    data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
     for kind in (QDragEnterEvent, QDropEvent):
         QApplication.sendEvent(window, kind(QPointF(*at), Qt.DropAction.CopyAction, data, LEFT, NO_KEYS))
+
+
+def canvas_point(window, x, y):
+    """Where a point of the source is on the canvas."""
+    return tuple(map(round, window.state.navigator.view.to_frame((x, y))))
+
+
+async def point_at(window, x, y):
+    """Move the pointer to the middle of a source pixel."""
+    QTest.mouseMove(window.canvas, QPoint(*canvas_point(window, x + 0.5, y + 0.5)))
+    await until(lambda: window.canvas.pointer and window.status.position.text() == f"{x}, {y}")
+
+
+async def right_click(widget, point):
+    """Return the menu that opens."""
+    position = QPoint(*point)
+    QApplication.sendEvent(
+        widget, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, position, widget.mapToGlobal(position))
+    )
+    return await until(QApplication.activePopupWidget)
+
+
+def control(parent, name):
+    """Find a control by its accessible name or its text."""
+    return next(
+        widget
+        for widget in parent.findChildren(QWidget)
+        if name == widget.accessibleName()
+        or (isinstance(widget, QAbstractButton) and widget.text().replace("&", "").startswith(name))
+    )
 
 
 async def dialog(kind):

@@ -3,17 +3,19 @@ from contextlib import asynccontextmanager
 import numpy as np
 import pytest
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QApplication, QDoubleSpinBox, QFileDialog, QLabel, QRadioButton
+from PySide6.QtWidgets import QApplication, QDoubleSpinBox, QFileDialog, QRadioButton
 
 from engine import Zoom
 from engine.geometry import Rect
 from engine.images import decode_file, read_image
+from engine.inset import BOX_COLOUR
 from engine.saving import write_image
 from tests import pictures
 from tests.pictures import levels_apart
-from tests.viewer.driving import choose_file, dialog, engine_stalled, fresh, press, settled, show, until
+from tests.viewer.driving import choose_file, control, dialog, engine_stalled, fresh, press, settled, show, until
 from viewer.files.export_dialog import ExportDialog, Extent
 from viewer.qt_images import paintable_image, pixels_of
+from viewer.settings import Settings
 from viewer.tools.select import SelectTool
 from viewer.tools.wipe import WipeTool
 
@@ -23,7 +25,7 @@ async def ask(window, extent, scale=2):
     asked = await dialog(ExportDialog)
     asked.findChildren(QRadioButton)[list(Extent).index(extent)].click()
     asked.findChild(QDoubleSpinBox).setValue(scale)
-    return asked, next(label for label in asked.findChildren(QLabel) if label.accessibleName() == "Output size").text()
+    return asked, control(asked, "Output size").text()
 
 
 async def save(window, asked, path):
@@ -78,6 +80,40 @@ async def test_a_selection_is_saved_at_any_scale(window, page, tmp_path):
     assert size == "290 × 145 pixels"
     await save(window, asked, tmp_path / "out")
     assert levels_apart(read_image(tmp_path / "out.png"), Zoom(page, device="cpu").render(10, 20, 7.25, 290, 145)) <= 2
+
+
+async def test_an_export_takes_a_method_and_the_next_begins_with_its_scale_and_format(window, page, tmp_path):
+    await show(window, page)
+    asked, _ = await ask(window, Extent.ENLARGED, 3)
+    control(asked, "Method").setCurrentText("Raw pixels: nearest neighbour")
+    await save(window, asked, tmp_path / "out.webp")
+    assert np.array_equal(read_image(tmp_path / "out.webp"), page.repeat(3, 0).repeat(3, 1))
+    assert (window.state.method, Settings(tmp_path / "settings.ini").number("export_scale", 0)) == ("itsrn", 3)
+    window.commands["save"].trigger()
+    (await dialog(ExportDialog)).accept()
+    (await dialog(QFileDialog)).accept()
+    await settled(window)
+    assert read_image(tmp_path / "test-x3.webp").shape == (450, 600, 3)
+
+
+async def test_an_inset_has_the_image_whole_the_selection_boxed_and_its_enlargement(window, page):
+    await show(window, page)
+    press(window, "Ctrl+I")
+    assert "select the part" in window.banner.text()
+    window.tools[SelectTool].selection = box = Rect(0, 20, 50, 60)
+    press(window, "Ctrl+I")
+    asked = await dialog(ExportDialog)
+    layout = asked.chosen().inset
+    assert control(asked, "Preview of the inset").isVisible()
+    control(asked, "Copy").click()
+    await settled(window)
+    sheet = pixels_of(QGuiApplication.clipboard().image())
+    is_line = (sheet == BOX_COLOUR).all(-1)
+    assert np.array_equal(sheet[layout.box.slices], page[box.slices])
+    assert is_line[layout.box.grown(2).slices].sum() == box.grown(2).area - box.area
+    assert ((sheet[layout.image.slices] == page).all(-1) | is_line[layout.image.slices]).all()
+    assert layout.enlargement.left > layout.image.right
+    assert levels_apart(sheet[layout.enlargement.slices], Zoom(page, device="cpu").render(0, 20, 3, 150, 120)) <= 2
 
 
 async def test_source_pixels_keep_their_alpha(window, tmp_path):

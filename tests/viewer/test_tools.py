@@ -3,11 +3,10 @@
 from typing import ClassVar
 
 import pytest
-from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent
-from PySide6.QtWidgets import QApplication, QDialog, QTextBrowser
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QDialog, QTextBrowser
 
-from tests.viewer.driving import dialog, drag, on_screen, press, show, until
+from tests.viewer.driving import dialog, drag, on_screen, press, right_click, show
 from viewer.state.field import Field
 from viewer.tools import registry
 from viewer.tools.tool import Drag, Tool
@@ -55,18 +54,15 @@ async def draw_curtain(window, page):
 async def test_a_new_tool_gets_its_drag_painting_status_and_keys(window, page, key):
     await draw_curtain(window, page)
     assert on_screen(window)[50, 50].tolist() == [255, 0, 0]
-    assert window.status.detail.text() == "200 × 150, curtain at 400"
+    assert window.status.detail.text() == "curtain at 400"
     press(window, key)
-    assert (window.status.detail.text(), window.commands["open-curtain"].isEnabled()) == ("200 × 150", False)
+    assert (window.status.detail.text(), window.commands["open-curtain"].isEnabled()) == ("", False)
 
 
 @pytest.mark.parametrize(("x", "offered"), [(300, True), (500, False)])
 async def test_a_right_click_offers_what_a_tool_has_for_that_spot(window, page, x, offered):
     await draw_curtain(window, page)
-    point = QPoint(x, 100)
-    click = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, point, window.canvas.mapToGlobal(point))
-    QApplication.sendEvent(window.canvas, click)
-    menu = await until(QApplication.activePopupWidget)
+    menu = await right_click(window.canvas, (x, 100))
     assert (window.commands["open-curtain"] in menu.actions()) == offered
     menu.close()
 

@@ -157,7 +157,7 @@ async def test_the_window_repaints_while_the_engine_is_stalled(window, page):
 async def test_an_engine_error_is_shown_and_the_next_view_works(window, page, monkeypatch):
     await show(window, page)
     with monkeypatch.context() as patch:
-        patch.setattr(CpuPainter, "_paint_tile", lambda *_: (_ for _ in ()).throw(MemoryError))
+        patch.setattr(CpuPainter, "paint", lambda *_: (_ for _ in ()).throw(MemoryError))
         press(window, "+")
         assert "not enough memory" in await until(window.banner.text)
     press(window, "+")

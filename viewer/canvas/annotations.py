@@ -1,6 +1,7 @@
 """Paints grids, boxes, labels and scales. A function that takes a view paints in device pixels, the rest in logical."""
 
 import math
+from itertools import product
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
@@ -8,12 +9,13 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from engine.evaluation import heat
 from engine.geometry import Rect
 from engine.viewport import Viewport
-from viewer.qt_images import frame_rectf, paintable_image
+from viewer.qt_images import frame_rectf, paintable_image, qrect
 
 GRID_FROM_SCALE = 8
 SHADE = QColor(20, 20, 24, 205)
 WHITE = QColor(255, 255, 255)
 MARGIN = 12
+_SELECTION = QColor(31, 111, 235)
 
 
 def paint_pixel_grid(painter: QPainter, view: Viewport, image: Rect) -> None:
@@ -25,21 +27,44 @@ def paint_pixel_grid(painter: QPainter, view: Viewport, image: Rect) -> None:
     painter.drawLines(lines + [QLineF(frame.left, v, frame.right, v) for v in edges_y])
 
 
-def paint_box(painter: QPainter, view: Viewport, selection: Rect) -> None:
-    outline = frame_rectf(view, selection).intersected(QRectF(-4, -4, view.width + 8, view.height + 8))
-    for pen in (QPen(WHITE, 3), QPen(QColor(31, 111, 235), 1)):
+def paint_box(painter: QPainter, view: Viewport, selection: Rect, line_width: int = 1) -> None:
+    outline = frame_rectf(view, selection).intersected(QRectF(-8, -8, view.width + 16, view.height + 16))
+    for pen in (QPen(WHITE, 3 * line_width), QPen(_SELECTION, line_width)):
         painter.setPen(pen)
         painter.drawRect(outline)
 
 
+def paint_handles(painter: QPainter, view: Viewport, selection: Rect, line_width: int) -> None:
+    """Paint a small square on each corner of a box, to show that it can be dragged there."""
+    box = view.frame_over(selection)
+    for x, y in product((box.left, box.right), (box.top, box.bottom)):
+        for reach, colour in ((4, WHITE), (3, _SELECTION)):
+            painter.fillRect(qrect(Rect(x, y, x + 1, y + 1).grown(reach * line_width) & view.frame_rect), colour)
+
+
 def paint_label(painter: QPainter, text: str, corner: QPointF, leftward: bool = False, widest: int = 320) -> None:
-    metrics = painter.fontMetrics()
-    text = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, widest)
-    box = QRectF(corner, QSizeF(metrics.horizontalAdvance(text) + 16, metrics.height() + 8))
+    text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, widest)
+    box = QRectF(corner, _label_size(painter, text))
     if leftward:
         box.moveRight(corner.x())
     paint_plate(painter, box)
     painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def paint_label_near(painter: QPainter, text: str, point: QPointF, bounds: QRectF) -> None:
+    """Paint a label below and to the right of a point, or wherever else keeps it inside `bounds`."""
+
+    def start(near: float, length: float, end: float) -> float:
+        after = near + MARGIN
+        return max(2, after if after + length <= end else min(near - MARGIN, end - 2) - length)
+
+    size = _label_size(painter, text)
+    x, y = start(point.x(), size.width(), bounds.right()), start(point.y(), size.height(), bounds.bottom())
+    paint_label(painter, text, QPointF(x, y))
+
+
+def _label_size(painter: QPainter, text: str) -> QSizeF:
+    return QSizeF(painter.fontMetrics().horizontalAdvance(text) + 16, painter.fontMetrics().height() + 8)
 
 
 def paint_colour_scale(painter: QPainter, height: int, channels: str) -> None:
@@ -49,7 +74,7 @@ def paint_colour_scale(painter: QPainter, height: int, channels: str) -> None:
     painter.drawImage(
         QRectF(inside.left(), inside.top() + line + 3, inside.width(), 10), paintable_image(heat.COLOURS[None])
     )
-    painter.drawText(inside, Qt.AlignmentFlag.AlignLeft, f"Error in {channels} levels")
+    painter.drawText(inside, Qt.AlignmentFlag.AlignLeft, f"Difference in {channels} levels")
     ticks = {Qt.AlignmentFlag.AlignLeft: "0", Qt.AlignmentFlag.AlignHCenter: str(heat.HOTTEST_LEVELS // 2)}
     for side, text in (ticks | {Qt.AlignmentFlag.AlignRight: f"{heat.HOTTEST_LEVELS}+"}).items():
         painter.drawText(inside, side | Qt.AlignmentFlag.AlignBottom, text)

@@ -37,6 +37,8 @@ class Canvas(QWidget):
         self._source: Source | None = None
         self.shown: list[Renderer] = []
         """Each pane has its renderer here, from left to right."""
+        self._behind: Renderer | None = None
+        """This renders the version that is not on show, once the view is final, so that a flip is sharp at once."""
         self.pointer: Point | None = None
         """The pointer's position is in device pixels, and is None while the pointer is elsewhere."""
         self._overlays: list[Overlay] = []
@@ -61,7 +63,13 @@ class Canvas(QWidget):
     @property
     def is_plain(self) -> bool:
         """Whether the chosen method fills the view, with no wipe, no difference and no key held."""
-        return self.renditions() == (Rendition(self._state.method),)
+        is_altered = any(overlay.alters_picture() for overlay in self._overlays)
+        return self.renditions() == (self._of_source(Rendition(self._state.method)),) and not is_altered
+
+    @property
+    def focus_point(self) -> Point:
+        """This is the pointer's position or, for keyboard users, the middle of the view while the pointer is away."""
+        return self.pointer or self._state.navigator.view.centre
 
     def add_overlay(self, overlay: Overlay) -> None:
         self._overlays.append(overlay)
@@ -71,8 +79,8 @@ class Canvas(QWidget):
         """Return what fills the canvas, from left to right."""
         state = self._state
         if state.held and (state.reference or state.held != REFERENCE):
-            return (Pane(state.held),)
-        panes: tuple[Pane, ...] = (Pane(Rendition(state.method)),)
+            return (Pane(self._of_source(state.held)),)
+        panes: tuple[Pane, ...] = (Pane(self._of_source(Rendition(state.method))),)
         for overlay in self._overlays:
             panes = overlay.arrange(panes)
         return tuple(map(_as_error, panes)) if state.errors and state.reference else panes
@@ -84,6 +92,10 @@ class Canvas(QWidget):
         view, panes = self._state.navigator.view, self.panes()
         return next((pane for pane in panes if point[0] < pane.frame_rect(view).right), panes[-1]).rendition
 
+    def source_at(self, point: Point) -> Source | None:
+        """Return the source, unless the other version is what shows at that point."""
+        return self.rendition_at(point).version or self._state.source
+
     def to_device(self, position: QPointF) -> Point:
         """Turn a position in Qt's logical pixels into device pixels."""
         return position.x() * self.devicePixelRatio(), position.y() * self.devicePixelRatio()
@@ -93,10 +105,9 @@ class Canvas(QWidget):
         self.pointer_moved.emit()
 
     def pixel_under_pointer(self) -> tuple[int, int] | None:
-        """Return the source pixel under the pointer. For keyboard users it is the middle one while that is away."""
-        source, view = self._state.source, self._state.navigator.view
-        x, y = map(math.floor, view.to_source(self.pointer or view.centre))
-        return (x, y) if source and 0 <= x < source.rect.width and 0 <= y < source.rect.height else None
+        """Return the source pixel at the focus point, if there is one."""
+        x, y = map(math.floor, self._state.navigator.view.to_source(self.focus_point))
+        return (x, y) if self._state.image_rect.contains(x, y) else None
 
     def snapshot(self, source_rect: Rect | None = None) -> QImage:
         """Paint `snapshot_rect` of the view, with its alpha and legends but without the grid, marks or map."""
@@ -107,7 +118,8 @@ class Canvas(QWidget):
             self._paint_panes(painter, view)
             painter.scale(self.devicePixelRatio(), self.devicePixelRatio())
             painter.setFont(self.font())
-            self._paint_legends(painter)
+            if not self.is_plain:
+                self._paint_legends(painter)
         return image.copy(qrect(self.snapshot_rect(source_rect)))
 
     def snapshot_rect(self, source_rect: Rect | None = None) -> Rect:
@@ -118,8 +130,8 @@ class Canvas(QWidget):
         return self.image_rect() if self.is_plain else view.frame_rect
 
     def image_rect(self) -> Rect:
-        source, view = self._state.source, self._state.navigator.view
-        return view.frame_over(source.rect) & view.frame_rect if source else view.frame_rect
+        state, view = self._state, self._state.navigator.view
+        return view.frame_over(state.image_rect) & view.frame_rect if state.source else view.frame_rect
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.DevicePixelRatioChange, QEvent.Type.Show):
@@ -133,10 +145,13 @@ class Canvas(QWidget):
             return
         with QPainter(self) as painter:
             with in_device_pixels(painter):
-                paint_backdrop(painter, source, view, self.palette().dark().color())
+                for pane in self.panes():  # Each also paints all to its right, so that no pixel at the edge is missed.
+                    painter.setClipRect(qrect(view.frame_rect.grown(1)._replace(left=pane.frame_rect(view).left)))
+                    paint_backdrop(painter, pane.rendition.version or source, view, self.palette().dark().color())
+                painter.setClipping(False)
                 self._paint_panes(painter, view)
                 if self._state.pixel_grid and view.scale >= annotations.GRID_FROM_SCALE:
-                    annotations.paint_pixel_grid(painter, view, source.rect)
+                    annotations.paint_pixel_grid(painter, view, self._state.image_rect)
                 for overlay in self._overlays:
                     painter.save()
                     overlay.paint(painter, view)
@@ -150,29 +165,44 @@ class Canvas(QWidget):
             painter.save()
             overlay.paint_legend(painter)
             painter.restore()
-        if renditions == (state.held,):
-            annotations.paint_label(painter, renditions[0].title, QPointF(annotations.MARGIN, annotations.MARGIN))
+        if state.held and renditions == (self._of_source(state.held),):
+            annotations.paint_label(painter, state.held.title, QPointF(annotations.MARGIN, annotations.MARGIN))
         if any(rendition.kind is Kind.ERROR for rendition in renditions):
             annotations.paint_colour_scale(painter, self.height(), "luma" if state.protocol.luma else "RGB")
 
     def _paint_panes(self, painter: QPainter, view: Viewport) -> None:
         for renderer, pane in zip(self.shown, self.panes(), strict=False):
             paint_rendition(painter, renderer, view, pane.frame_rect(view))
+        for overlay in self._overlays:
+            painter.save()
+            overlay.paint_picture(painter, view)
+            painter.restore()
+
+    def _of_source(self, rendition: Rendition) -> Rendition:
+        """Name the version on show, so that after a flip each version still has its own renderer and pictures."""
+        return rendition._replace(version=self._state.still) if self._state.versions else rendition
 
     def _request_pictures(self) -> None:
-        source, goal = self._state.source, self._state.navigator.goal
+        state, source, goal = self._state, self._state.source, self._state.navigator.goal
         if source is None or not self.isVisible():
             return
+        self._behind = None
         # Up to scale 1 every method but a result image gives the same area average, which needs no network loaded.
         renditions = [
-            BICUBIC if goal.scale <= 1 and rendition.only_enlarges else rendition for rendition in self.renditions()
+            rendition._replace(method=BICUBIC.method) if goal.scale <= 1 and rendition.only_enlarges else rendition
+            for rendition in self.renditions()
         ]
-        kept = _RENDERERS_KEPT if source.continues(self._source) else 0
-        for age, rendition in enumerate(reversed(list(self._renderers))):
-            if rendition not in renditions or not kept:
-                self._renderers[rendition].pause()
-                if age >= kept:
+        behind = renditions[0]._replace(version=state.other_version) if state.versions else None
+        for age, (rendition, renderer) in enumerate(reversed(list(self._renderers.items()))):
+            is_stale = rendition.version not in (state.versions or [None]) or not (
+                rendition.version or source.continues(self._source)
+            )
+            is_due = rendition == behind and renderer.request and renderer.request.view == goal
+            if is_stale or not (rendition in renditions or is_due):
+                renderer.pause()
+                if is_stale or age >= _RENDERERS_KEPT:
                     self._renderers.pop(rendition).deleteLater()
+        self._behind = self._renderer(behind) if behind else None
         self._source, self.shown = source, [self._renderer(rendition) for rendition in renditions]
         for renderer in self.shown:
             renderer.show(goal, self.pointer)
@@ -187,6 +217,8 @@ class Canvas(QWidget):
         return renderer
 
     def _refresh(self) -> None:
+        if self._behind and self._behind.request is None and self.is_final:
+            self._behind.show(self._state.navigator.goal, self.pointer)
         self._overview.follow(self)
         self.update()
         self.changed.emit()

@@ -28,6 +28,13 @@ class Overlay(Observable):
         """Return the panes to show in place of `panes`, from left to right."""
         return panes
 
+    def alters_picture(self) -> bool:
+        """Return whether `paint_picture` has anything to paint now."""
+        return False
+
+    def paint_picture(self, painter: QPainter, view: Viewport) -> None:
+        """Paint, in device pixels, what belongs to the picture. A copy of the view has this too."""
+
     def paint(self, painter: QPainter, view: Viewport) -> None:
         """Paint, in device pixels, the marks that are only for the screen."""
 

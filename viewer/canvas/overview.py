@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from viewer.qt_images import borrowed_image
+from viewer.qt_images import thumbnail
 from viewer.state.source import Source
 from viewer.state.state import State
 
@@ -68,10 +68,5 @@ class Overview(QWidget):
 
     def _thumbnail_of(self, source: Source) -> QImage:
         if self._thumbnail is None:
-            size = self.size() * self.devicePixelRatio()
-            # Picked at three times the size and then averaged, so that the cost does not follow the image's.
-            picked = borrowed_image(source.pixels, row_step=max(1, source.rect.height // (3 * size.height()))).scaled(
-                size * 3
-            )
-            self._thumbnail = source, picked.scaled(size, mode=Qt.TransformationMode.SmoothTransformation)
+            self._thumbnail = source, thumbnail(source.pixels, source.rect, self.size() * self.devicePixelRatio())
         return self._thumbnail[1]

@@ -57,7 +57,7 @@ def paint_rendition(painter: QPainter, renderer: Renderer, view: Viewport, frame
     if renderer.request is None:
         return
     source, reference, kind = renderer.request.source, renderer.request.reference, renderer.rendition.kind
-    blocky = kind is Kind.ERROR or renderer.rendition == RAW
+    blocky = kind is Kind.ERROR or renderer.rendition._replace(version=None) == RAW
     remaining = QRegion(qrect(view.frame_over(source.rect) & frame_rect))
     painter.save()
     for picture in _best_first(renderer.pictures, view):

@@ -158,7 +158,7 @@ class PictureMaker:
         from engine import Zoom
         from engine.images import flatten
 
-        source, (method, kind) = request.source, self._rendition
+        source, method, kind = request.source, self._rendition.method, self._rendition.kind
         if self._kept and self._kept[0] is request:
             return self._kept[1]
         if self._kept and replace(request, protocol=self._kept[0].protocol).continues(self._kept[0]):

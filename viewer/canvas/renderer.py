@@ -67,12 +67,12 @@ class Renderer(QObject):
 
     def show(self, view: Viewport, focus: Point | None = None) -> None:
         state, previous = self._state, self.request
-        if state.source is None:
+        if (source := self.rendition.version or state.source) is None:
             return
         digest = state.digests.get(self.rendition.method)
-        self.request, self._focus = Request(state.source, view, digest=digest), focus
+        self.request, self._focus = Request(source, view, digest=digest), focus
         if self.rendition.kind is not Kind.RESULT:
-            self.request = Request(state.source, view, state.reference, state.protocol, digest)
+            self.request = Request(source, view, state.reference, state.protocol, digest)
         if self.request != previous:
             self._end_fade()
         self.pictures = [picture for picture in self.pictures if self._still_useful(picture.request)]

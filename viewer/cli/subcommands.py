@@ -12,7 +12,7 @@ from viewer.cli.terminal import telling_image_warnings
 def run(words: list[str]) -> int:
     parser = Parser(
         prog="crispzoom",
-        usage="crispzoom [IMAGE] [options]\n       crispzoom COMMAND ...",
+        usage="crispzoom [IMAGE [IMAGE2]] [options]\n       crispzoom COMMAND ...",
         description="Zoom screenshots to any magnification. With no command it opens the window: see `view --help`.",
     )
     parser.add_argument("--version", action="version", version=f"CrispZoom {__version__}")

@@ -1,7 +1,8 @@
 """Takes pixels out, to the clipboard or a file. Long exports show progress, can be cancelled, and block nothing."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -12,12 +13,14 @@ from PySide6.QtGui import QGuiApplication
 from engine.errors import CrispZoomError
 from engine.geometry import Rect
 from engine.images import MAX_PIXELS, Dpi, Pixels
+from engine.inset import compose_inset
 from engine.saving import check_output, scaled_dpi, write_image
 from engine.steps import Steps
 from engine.viewport import Viewport
 from viewer.context import Context
 from viewer.engine_link import Priority
-from viewer.files.export_dialog import ExportDialog, Extent
+from viewer.files.choices import FORMATS
+from viewer.files.export_dialog import Export, ExportDialog, Extent
 from viewer.qt_images import borrowed_image, pixels_of
 from viewer.state.source import Source, Still
 from viewer.tools.select import SelectTool
@@ -49,23 +52,29 @@ class Exporter(QObject):
         return {
             Section.EXPORT: [
                 Command("save", "&Save or copy…", self.ask, ("Ctrl+S",), has_image, toolbar="icon"),
+                Command("inset", "Save or copy an &inset…", self.ask_for_inset, ("Ctrl+I",), has_image),
                 Command("copy", "&Copy the selection or the view", self.copy, ("Ctrl+C",), has_image, toolbar="icon"),
             ]
         }
 
     def copy(self) -> None:
         """Copy the selection, or the view if nothing is selected."""
-        source, selection = self._state.source, self._select.selection
+        source, selection = self._state.source, self._selection()
         if source and selection and self._canvas.is_plain:
             # It is rendered afresh, because part of it may be out of view. Zooming out never costs it source pixels.
             view = Viewport.enlarging(selection, max(self._state.navigator.goal.scale, 1))
-            _check_fits_clipboard(view)
+            _check_fits_clipboard(view.frame_rect)
             self.start(self.deliver(lambda: self.enlarged(source, view), None))
         else:
-            self.start(self.deliver(lambda: self._view_as_shown(selection), None))
+            self.start(self.deliver(lambda: self._view_as_shown(self._select.selection), None))
 
     def ask(self) -> None:
         self.start(self._ask())
+
+    def ask_for_inset(self) -> None:
+        if self._selection() is None:
+            raise CrispZoomError("First select the part to enlarge: hold Shift and drag over it.")
+        self.start(self._ask(Extent.INSET))
 
     def cancel(self) -> None:
         self._tasks.cancel(self)
@@ -73,39 +82,48 @@ class Exporter(QObject):
     async def deliver(self, make: Callable[[], Awaitable[Pixels]], path: Path | None, dpi: Dpi | None = None) -> None:
         """Make the pixels, and save them to `path` or else copy them to the clipboard."""
         cancelled = Event()
+        with self.in_progress():
+            try:
+                pixels = await make()
+                if path:
+                    await self._tasks.in_thread(write_image, path, pixels, cancelled, dpi)
+                else:
+                    QGuiApplication.clipboard().setImage(borrowed_image(pixels).copy())
+            finally:
+                cancelled.set()
+            size = f"{pixels.shape[1]}x{pixels.shape[0]}"
+            self._context.banner.notify(f"Saved {path.name}, {size}" if path else f"Copied {size} pixels")
+
+    @contextmanager
+    def in_progress(self) -> Iterator[None]:
+        """Announce that an export is under way for as long as the block runs, and then how it ended."""
         self.under_way = True
         self.progressed.emit(0.0)
         try:
-            pixels = await make()
-            size = f"{pixels.shape[1]}x{pixels.shape[0]}"
-            if path:
-                await self._tasks.in_thread(write_image, path, pixels, cancelled, dpi)
-            else:
-                QGuiApplication.clipboard().setImage(borrowed_image(pixels).copy())
+            yield
         except BaseException:
             self.abandoned.emit()
             raise
         finally:
-            cancelled.set()
             self.under_way = False
             self.progressed.emit(None)
-        self._context.banner.notify(f"Saved {path.name}, {size}" if path else f"Copied {size} pixels")
         self.finished.emit()
 
-    async def enlarged(self, source: Source, view: Viewport) -> Pixels:
-        method, device = self._state.method, self._state.device
+    async def enlarged(self, source: Source, view: Viewport, method: str | None = None) -> Pixels:
+        """Render a view of the source with a method, which is the main view's unless one is given."""
+        chosen, device = method or self._state.method, self._state.device
 
         def steps() -> Steps[Pixels]:
             from engine import Zoom
 
-            return (yield from Zoom.sharing(source.pixels, method, device).render_steps(view))
+            return (yield from Zoom.sharing(source.pixels, chosen, device).render_steps(view))
 
         return await self.render(steps())
 
-    async def choose_path(self, source: Source, ending: str) -> Path | None:
+    async def choose_path(self, source: Source, ending: str, image_format: str = FORMATS[0]) -> Path | None:
         stem = source.path.stem if isinstance(source, Still) and source.path else source.name.replace(":", "-")
         folder = self._folder or self._context.settings.recent_folder
-        path = await file_to_save(self._context.window, "Save the image", folder, f"{stem}-{ending}.png")
+        path = await file_to_save(self._context.window, "Save the image", folder, f"{stem}-{ending}.{image_format}")
         self._folder = path.parent if path else self._folder
         return path
 
@@ -120,31 +138,42 @@ class Exporter(QObject):
             raise CrispZoomError("An export is still running. Wait for it, or cancel it with Esc.")
         self._tasks.start(work, key=self)
 
-    async def _ask(self) -> None:
+    def _selection(self) -> Rect | None:
+        """Return the part of the selection that is on the source, which may be the smaller of two versions."""
+        source, selection = self._state.source, self._select.selection
+        return inside if source and selection and not (inside := selection & source.rect).is_empty else None
+
+    async def _ask(self, extent: Extent | None = None) -> None:
         if (source := self._state.source) is None:
             return
-        shown, selection = self._canvas.snapshot_rect(), self._select.selection
-        dialog = ExportDialog(self._context.window, self._state, source.rect, shown, selection)
+        dialog = ExportDialog(self._context, source, self._selection(), extent)
         if not (choice := await dialog_result(dialog)):
             return
-        extent, rect, view = dialog.chosen()
-        path = None
+        dialog.remember()
+        export, path = dialog.chosen(), None
         if choice == ExportDialog.SAVE:
-            ending = {Extent.VIEW: "view", Extent.SOURCE: "source"}.get(extent, f"x{view.scale:.3g}".replace(".", "_"))
-            if (path := await self.choose_path(source, ending)) is None:
+            if (path := await self.choose_path(source, _name_ending(export), export.image_format)) is None:
                 return
-            check_output(path, view.width, view.height)
+            check_output(path, export.output_rect.width, export.output_rect.height)
+            if (typed := path.suffix.lower()[1:].replace("jpeg", "jpg").replace("tiff", "tif")) in FORMATS:
+                self._context.settings.put(export_format=typed)
         else:
-            _check_fits_clipboard(view)
-
-        async def make() -> Pixels:
-            if extent is Extent.VIEW:
-                return await self._view_as_shown()
-            return source.pixels[rect.slices].copy() if extent is Extent.SOURCE else await self.enlarged(source, view)
-
-        scaled = self._state.navigator.goal if extent is Extent.VIEW else view
+            _check_fits_clipboard(export.output_rect)
         dpi = source.dpi if isinstance(source, Still) else None
-        await self.deliver(make, path, scaled_dpi(dpi, scaled.scale_x, scaled.scale_y))
+        if not export.inset:  # The image in an inset keeps its own size.
+            scaled = self._state.navigator.goal if export.extent is Extent.VIEW else export.view
+            dpi = scaled_dpi(dpi, scaled.scale_x, scaled.scale_y)
+        await self.deliver(lambda: self._pixels_of(export, source), path, dpi)
+
+    async def _pixels_of(self, export: Export, source: Source) -> Pixels:
+        if export.extent is Extent.VIEW:
+            return await self._view_as_shown()
+        if export.extent is Extent.SOURCE:
+            return source.pixels[export.rect.slices].copy()
+        pixels = await self.enlarged(source, export.view, export.method)
+        return (
+            await self._tasks.in_thread(compose_inset, export.inset, source.pixels, pixels) if export.inset else pixels
+        )
 
     async def _view_as_shown(self, selection: Rect | None = None) -> Pixels:
         """Return the view once it is sharp. A live view may never be, so it is taken as it is."""
@@ -161,6 +190,12 @@ class Exporter(QObject):
         return pixels_of(self._canvas.snapshot(selection))
 
 
-def _check_fits_clipboard(view: Viewport) -> None:
-    if view.frame_rect.area > MAX_PIXELS:
-        raise CrispZoomError(f"{view.width}x{view.height} is too large for the clipboard. Save it instead.")
+def _name_ending(export: Export) -> str:
+    if export.extent is Extent.ENLARGED:
+        return f"x{export.view.scale:.3g}".replace(".", "_")
+    return export.extent.name.lower()
+
+
+def _check_fits_clipboard(output: Rect) -> None:
+    if output.area > MAX_PIXELS:
+        raise CrispZoomError(f"{output.width}x{output.height} is too large for the clipboard. Save it instead.")

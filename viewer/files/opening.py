@@ -1,28 +1,33 @@
 """Brings images in: from files, folders, the clipboard and drops. Whatever fails leaves the current image."""
 
+import os
 import re
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QObject, QTimer
+from PySide6.QtCore import QMimeData, QObject, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu
 
 from engine.images import images_in
+from engine.images.folders import is_image
 from engine.reference import Reference
 from viewer.context import Context
-from viewer.files.pasting import best_content, decode_content
-from viewer.files.reading import decoded_still, file_stamp, read_still, sample
-from viewer.state.source import FileStamp, Still
+from viewer.files.pasting import best_content, decode_content, local_paths
+from viewer.files.reading import decoded_still, read_still, sample
+from viewer.state.source import Still
+from viewer.state.versions import Versions
 from viewer.ui.commands import Command, Commands, Menu, Section
-from viewer.ui.dialogs import IMAGE_FILTER, file_to_open
+from viewer.ui.dialogs import IMAGE_FILTER, file_to_open, files_to_open
 
-_POLL_MS = 250
-"""The open file is polled, because a watch ends when its folder is deleted or moved, and misses network disks."""
+_VERSIONS_HINT = "Two versions: X flips between them, W wipes, and D shows what differs."
 
 
 class Opener(QObject):
-    """Opens images, and reloads the open file when it changes. A newer request cancels an older one."""
+    """Opens images, alone or as two versions of a screen. A newer request cancels an older one."""
+
+    batch_offered = Signal(list)
+    """The user brought these files and folders, which are too many or too unlike to be viewed together."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context.window)
@@ -30,12 +35,8 @@ class Opener(QObject):
         self._settings, self._window = context.settings, context.window
         self._tried: Path | None = None
         """Stepping through the folder has got this far, so that a bad file or a held key does not stop it."""
-        self._watched: Still | None = None
-        self._read_stamp: FileStamp | None = None
-        self._polled_stamp: FileStamp | None = None
-        self._polling = QTimer(self, interval=_POLL_MS)
-        self._polling.timeout.connect(self._reload_if_changed)
-        self._state.source_changed.connect(self._watch)
+        self._banner = context.banner
+        self._state.image_replaced.connect(self._forget_step)
 
     def commands(self) -> Commands:
         state = self._state
@@ -56,6 +57,22 @@ class Opener(QObject):
                 step("previous", "Pre&vious in the folder", "PgUp", -1),
                 Command("back", back, state.go_back, ("Backspace",), lambda: state.can_go_back, toolbar="icon"),
             ],
+            Section.VERSIONS: [
+                Command(
+                    "version",
+                    "Compare with ano&ther version…",
+                    self.browse_for_version,
+                    ("Ctrl+D",),
+                    lambda: state.still,
+                ),
+                Command(
+                    "version-last",
+                    "Compare with the last i&mage",
+                    self.compare_with_last,
+                    ("Shift+Backspace",),
+                    lambda: state.still and state.can_go_back,
+                ),
+            ],
         }
 
     def show(self, still: Still, reference: Reference | None = None, keep_view: bool = False) -> None:
@@ -68,10 +85,49 @@ class Opener(QObject):
 
     def browse(self) -> None:
         async def ask() -> None:
-            if path := await file_to_open(self._window, "Open an image", self._settings.recent_folder, IMAGE_FILTER):
-                self.open_file(path)
+            if paths := await files_to_open(self._window, "Open an image", self._settings.recent_folder, IMAGE_FILTER):
+                self.open_paths(paths)
 
         self._tasks.start(ask())
+
+    def show_versions(self, versions: Versions) -> None:
+        self._state.show_versions(versions)
+        self._banner.notify(_VERSIONS_HINT)
+        for path in filter(None, (version.path for version in reversed(versions))):
+            self._settings.add_recent(path)
+
+    def compare_with_last(self) -> None:
+        self._state.compare_with_last()
+        self._banner.notify(_VERSIONS_HINT)
+
+    def browse_for_version(self) -> None:
+        async def ask() -> None:
+            first, folder = self._state.still, self._settings.recent_folder
+            if first and (path := await file_to_open(self._window, "Open another version", folder, IMAGE_FILTER)):
+                self.show_versions(Versions(first, await self._tasks.in_thread(read_still, path)))
+
+        self._tasks.start(ask(), key=self)
+
+    def open_paths(self, paths: list[Path]) -> None:
+        """Open one file, or two of about the same size as versions. A folder or any other set is offered as a batch."""
+        folders = [path for path in paths if os.path.isdir(path)]  # noqa: PTH112 (`Path` raises in a forbidden folder)
+        usable = [path for path in paths if path in folders or is_image(path)] or paths[:1]
+        if folders or len(usable) > 2:
+            self.batch_offered.emit(usable)
+        elif len(usable) == 2:
+            self.open_versions(usable[0], usable[1], only_if_alike=True)
+        else:
+            self.open_file(usable[0])
+
+    def open_versions(self, first: Path, second: Path, only_if_alike: bool = False) -> None:
+        async def load() -> None:
+            versions = Versions(*[await self._tasks.in_thread(read_still, path) for path in (first, second)])
+            if only_if_alike and not versions.are_alike_in_size:
+                self.batch_offered.emit([first, second])
+            else:
+                self.show_versions(versions)
+
+        self._tasks.start(load(), key=self)
 
     def open_file(self, path: Path, keep_view: bool = False) -> None:
         async def load() -> None:
@@ -88,8 +144,11 @@ class Opener(QObject):
 
     def open_data(self, data: QMimeData, name: str) -> None:
         """Open what was pasted or dropped."""
+        if len(paths := local_paths(data)) > 1:
+            self.open_paths(paths)
+            return
         if isinstance(content := best_content(data), Path):
-            self.open_file(content)
+            self.open_paths([content])
             return
 
         async def load() -> None:
@@ -111,33 +170,8 @@ class Opener(QObject):
         menu.addSeparator()
         menu.addAction("&Clear the list", lambda: self._settings.put(recent=[]))
 
-    def _watch(self) -> None:
-        if (source := self._state.still) is self._watched:
-            return
-        self._watched, self._tried = source, None
-        if source and source.path:
-            self._read_stamp = source.stamp
-            self._polling.start()
-        else:
-            self._polling.stop()
-
-    def _reload_if_changed(self) -> None:
-        """Reload once the file has changed and then stayed the same for one interval, so that it is whole."""
-        old = self._state.still
-        if not (old and (path := old.path)):
-            return
-        stamp, before = file_stamp(path), self._polled_stamp
-        self._polled_stamp = stamp
-        if stamp != before or stamp in (None, self._read_stamp):
-            return
-        self._read_stamp = stamp
-
-        async def reload() -> None:
-            source = await self._tasks.in_thread(read_still, path)
-            if self._state.source is old:
-                self._state.show(source, self._state.reference if source.rect == old.rect else None, keep_view=True)
-
-        self._tasks.start(reload(), key="reload")
+    def _forget_step(self) -> None:
+        self._tried = None
 
 
 def _natural_order(path: Path) -> tuple[list[int | str], str]:

@@ -26,10 +26,13 @@ _PREMULTIPLIED = {
 }
 
 
+def local_paths(data: QMimeData) -> list[Path]:
+    return list(dict.fromkeys(Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()))
+
+
 def local_file(data: QMimeData) -> Path | None:
     """Return the first of the offered files that exists, or else the first."""
-    paths = [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
-    return min(paths, key=lambda path: not _is_file(path), default=None)
+    return min(local_paths(data), key=lambda path: not _is_file(path), default=None)
 
 
 def best_content(data: QMimeData) -> Path | bytes | QImage:

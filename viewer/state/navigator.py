@@ -10,6 +10,7 @@ from engine.viewport import MAX_ZOOM, Point, Viewport
 ZOOM_STEP = 2 ** (1 / 3)
 _GLIDE_MS = 120
 _ALWAYS_VISIBLE = 48
+_CLOSE_LOOK_SCALE = 2.0
 
 
 class Navigator(QObject):
@@ -71,6 +72,14 @@ class Navigator(QObject):
     def centre_on(self, source_point: Point) -> None:
         (u, v), (centre_u, centre_v) = self.goal.to_frame(source_point), self.goal.centre
         self.pan_by(round(u - centre_u), round(v - centre_v))
+
+    def bring_into_view(self, source_rect: Rect) -> None:
+        """Glide until the rectangle is in the middle. Zoom out if it would not fit, and in if it would be a speck."""
+        goal = self.goal
+        filling = min(goal.width / source_rect.width, goal.height / source_rect.height)
+        scale = min(max(goal.scale, _CLOSE_LOOK_SCALE), 0.9 * filling)
+        middle = (source_rect.left + source_rect.right) / 2, (source_rect.top + source_rect.bottom) / 2
+        self._go(_snapped(goal.placing(middle, goal.centre, scale)), glide=True)
 
     def _fitting(self, view: Viewport) -> Viewport:
         scale = min(view.width / self._image.width, view.height / self._image.height, MAX_ZOOM)

@@ -4,6 +4,14 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from engine import methods
+from viewer.state.source import Still
+
+EVERYDAY_NAMES = {"itsrn": "Sharp: ITSRN++", "bicubic": "Smooth: bicubic", "nearest": "Raw pixels: nearest neighbour"}
+"""The toolbar offers these methods by what they do, which stands before the colon."""
+
+
+def everyday_title(method: str) -> str:
+    return EVERYDAY_NAMES.get(method) or methods.title_of(method)
 
 
 class Kind(Enum):
@@ -17,12 +25,14 @@ class Rendition(NamedTuple):
 
     method: str
     kind: Kind = Kind.RESULT
+    version: Still | None = None
+    """While two versions of a screen are open, this says which of them is shown."""
 
     @property
     def title(self) -> str:
         if self.kind is Kind.REFERENCE:
             return "Reference"
-        return methods.title_of(self.method) + (" error" if self.kind is Kind.ERROR else "")
+        return methods.title_of(self.method) + (": difference from the reference" if self.kind is Kind.ERROR else "")
 
     @property
     def only_enlarges(self) -> bool:

@@ -7,11 +7,13 @@ from PySide6.QtCore import Signal
 
 from engine import methods
 from engine.evaluation.protocols import DEFAULT_PROTOCOL
+from engine.geometry import EMPTY, Rect
 from engine.reference import Reference
 from viewer.state.field import Field, Observable
 from viewer.state.navigator import Navigator
 from viewer.state.rendition import Rendition
 from viewer.state.source import LiveFrame, Source, Still
+from viewer.state.versions import Versions
 
 _UNSAVED_KEPT = 20
 
@@ -25,6 +27,10 @@ class State(Observable):
 
     reference = Field[Reference | None](None)
     reference_changed = Signal()
+
+    versions = Field[Versions | None](None)
+    """While two versions of a screen are open, the source is one of them, and there is no reference."""
+    versions_changed = Signal()
 
     method = Field(methods.DEFAULT)
     """The main view shows this method, which always has a column."""
@@ -46,7 +52,7 @@ class State(Observable):
     held_changed = Signal()
 
     errors = Field(False)
-    """Whether each result is shown as its difference from the reference."""
+    """Whether each result is shown as its difference from the reference, or what differs between versions is marked."""
     errors_changed = Signal()
 
     pixel_grid = Field(False)
@@ -73,11 +79,22 @@ class State(Observable):
         self.navigator = Navigator(self)
         self._history: list[tuple[Still, Reference | None]] = []
         self.method_changed.connect(self._give_method_a_column)
+        self.reference_changed.connect(self._keep_reference_and_versions_apart)
 
     @property
     def still(self) -> Still | None:
         """The source, if it is a still."""
         return self.source if isinstance(self.source, Still) else None
+
+    @property
+    def other_version(self) -> Still | None:
+        """Of two versions, this is the one that is not the source."""
+        return self.versions.other_than(self.source) if self.versions else None
+
+    @property
+    def image_rect(self) -> Rect:
+        """This rectangle holds the source, and the other version if there is one."""
+        return self.versions.rect if self.versions else self.source.rect if self.source else EMPTY
 
     @property
     def is_live(self) -> bool:
@@ -116,13 +133,60 @@ class State(Observable):
 
         Behind that stay only captures and pastes, which cannot be opened again.
         """
+        self.close_other_version()
         if keep_last and (old := self.still) and not self._has_file_of(source):
-            unsaved = [entry for entry in self._history if entry[0].path is None]
-            self._history = [*unsaved[1 - _UNSAVED_KEPT :], (old, self.reference)]
+            self._add_to_history(old, self.reference)
         self._replace(source, reference, keep_view)
+
+    def show_versions(self, versions: Versions) -> None:
+        """Show two versions of a screen. If one of them is the source already, it stays on show in the same view."""
+        with self.batch():
+            if self.source in versions:
+                self.close_other_version()
+            else:
+                self.show(versions.first)
+            self.versions, self.reference = versions, None
+            self._remove_result_images()
+            self.navigator.set_image(self.image_rect, keep_view=True)
+
+    def compare_with_last(self) -> None:
+        """Show the last image in the history and the source as two versions."""
+        if self.still and self._history:
+            self.show_versions(Versions(self._history.pop()[0], self.still))
+
+    def flip(self) -> None:
+        """Make the other version the source. The view, and whatever was selected or measured, stays as it is."""
+        if other := self.other_version:
+            with self.batch():
+                self._remove_result_images()
+                self.source = other
+            self.image_replaced.emit()
+
+    def close_other_version(self) -> None:
+        """Keep only the version on show. The other goes into the history, since it may exist nowhere else."""
+        if (other := self.other_version) and (still := self.still):
+            self._add_to_history(other, None)
+            if still.rect != self.image_rect:
+                self.coordinates_expiring.emit()
+            with self.batch():
+                self.versions, self.errors = None, False
+                self.navigator.set_image(still.rect, keep_view=True)
+
+    def renew(self, old: Still, new: Still) -> None:
+        """Put a file that was read again in the place of its old still, if that is still open."""
+        if self.versions and old in self.versions:
+            renewed = Versions(*(new if version is old else version for version in self.versions))
+            if renewed.rect != self.image_rect:
+                self.coordinates_expiring.emit()
+            with self.batch():
+                self.versions, self.source = renewed, new if self.source is old else self.source
+                self.navigator.set_image(renewed.rect, keep_view=True)
+        elif self.source is old:
+            self.show(new, self.reference if new.rect == old.rect else None, keep_view=True)
 
     def go_back(self) -> None:
         """Show the last image in the history. Going back again and again comes round to the start."""
+        self.close_other_version()
         if self.still:
             self._history.insert(0, (self.still, self.reference))
         self._replace(*self._history.pop(), keep_view=False)
@@ -133,12 +197,24 @@ class State(Observable):
             self.coordinates_expiring.emit()
         with self.batch():
             if old and not source.continues(old) and not self._has_file_of(source):
-                for column in filter(methods.is_result_image, self.columns):  # They were results for the old image.
-                    self.remove_column(column)
+                self._remove_result_images()
             self.source, self.reference = source, reference
             self.navigator.set_image(source.rect, keep_view)
         if not source.continues(old):
             self.image_replaced.emit()
+
+    def _add_to_history(self, still: Still, reference: Reference | None) -> None:
+        unsaved = [entry for entry in self._history if entry[0].path is None]
+        self._history = [*unsaved[1 - _UNSAVED_KEPT :], (still, reference)]
+
+    def _remove_result_images(self) -> None:
+        """A result image that was added as a method belongs to one source, and goes with it."""
+        for column in filter(methods.is_result_image, self.columns):
+            self.remove_column(column)
+
+    def _keep_reference_and_versions_apart(self) -> None:
+        if self.reference:
+            self.close_other_version()
 
     def _has_file_of(self, source: Source) -> bool:
         return isinstance(source, Still) and source.path is not None and source.path == self.path

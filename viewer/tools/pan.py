@@ -17,7 +17,11 @@ _KEY_PAN_PIXELS = 80
 
 
 class PanTool(Tool):
-    pointer_help: ClassVar[Mapping[str, str]] = {"Wheel, pinch": "Zoom about the pointer", "Drag, two fingers": "Pan"}
+    pointer_help: ClassVar[Mapping[str, str]] = {
+        "Wheel, pinch": "Zoom about the pointer",
+        "Drag, two fingers": "Pan",
+        "Middle button": "Pan, with any tool",
+    }
 
     def commands(self) -> Commands:
         navigator = self.state.navigator
@@ -53,6 +57,9 @@ class PanTool(Tool):
             last = to
 
         return Drag(move, Qt.CursorShape.ArrowCursor, Qt.CursorShape.ClosedHandCursor)
+
+    def context_menu(self, point: Point) -> list[str]:
+        return ["fit", "actual"]
 
     def scroll(self, event: QWheelEvent | QNativeGestureEvent, point: Point) -> bool:
         if isinstance(event, QWheelEvent):

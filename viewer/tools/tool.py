@@ -1,5 +1,6 @@
 """What a tool is. A tool overrides only the methods that it needs, here and in `Overlay`."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import ClassVar, NamedTuple
 
@@ -11,6 +12,8 @@ from engine.viewport import Point
 from viewer.canvas.overlay import Overlay
 from viewer.context import Context
 from viewer.ui.commands import Commands
+
+_GRIP_PIXELS = 9
 
 
 class Drag(NamedTuple):
@@ -32,6 +35,10 @@ class Tool(Overlay):
     def __init__(self, context: Context) -> None:
         super().__init__(context.canvas)
         self.context, self.state, self.canvas = context, context.state, context.canvas
+
+    def is_near(self, point: Point, handle: Point) -> bool:
+        """Return whether a press at `point` is close enough to take hold of a handle."""
+        return math.dist(point, handle) <= _GRIP_PIXELS * self.canvas.devicePixelRatio()
 
     def commands(self) -> Commands:
         return {}
@@ -56,7 +63,7 @@ class Tool(Overlay):
         return []
 
     def status_text(self) -> str:
-        """Return what the status bar says after the image's size."""
+        """Return what the status bar says for this tool, if anything."""
         return ""
 
     def make_options(self) -> QWidget | None:

@@ -1,14 +1,16 @@
 """Holds one of each tool, and passes the pointer's events on the canvas to the tool that wants them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QNativeGestureEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication
 
 from engine.viewport import Point
 from viewer.context import Context
 from viewer.tools import registry
+from viewer.tools.pan import PanTool
 from viewer.tools.tool import Drag, Tool
 
 SomeTool = TypeVar("SomeTool", bound=Tool)
@@ -42,7 +44,7 @@ class Toolbox(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QMouseEvent | QWheelEvent | QNativeGestureEvent):
-            if event.type() == QEvent.Type.Leave:
+            if event.type() == QEvent.Type.Leave and not QApplication.activePopupWidget():  # A menu acts on its spot.
                 self._canvas.point_at(None)
             return False
         self._canvas.point_at(point := self._canvas.to_device(event.position()))
@@ -54,13 +56,15 @@ class Toolbox(QObject):
     def _mouse(self, event: QMouseEvent, point: Point) -> None:
         if event.button() in (Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton):
             is_release = event.type() == QEvent.Type.MouseButtonRelease
-            self._drag = None if is_release else self._drag_from(point, event.modifiers())
+            tools = self._tools if event.button() == Qt.MouseButton.LeftButton else [self[PanTool]]
+            self._drag = None if is_release else _drag_from(tools, point, event.modifiers())
         elif self._drag and event.buttons():
             self._drag.move(point)
         if self._drag:
             self._canvas.setCursor(self._drag.pressed_cursor or self._drag.cursor)
-        elif offered := self._drag_from(point, event.modifiers()):
+        elif offered := _drag_from(self._tools, point, event.modifiers()):
             self._canvas.setCursor(offered.cursor)
 
-    def _drag_from(self, point: Point, modifiers: Qt.KeyboardModifier) -> Drag | None:
-        return next(filter(None, (tool.drag_from(point, modifiers) for tool in self._tools)), None)
+
+def _drag_from(tools: Iterable[Tool], point: Point, modifiers: Qt.KeyboardModifier) -> Drag | None:
+    return next(filter(None, (tool.drag_from(point, modifiers) for tool in tools)), None)

@@ -19,7 +19,7 @@ _KEY_STEP = 0.025
 
 
 class WipeTool(Tool):
-    """The right side of the wipe is always the main view's method."""
+    """The right side of the wipe is the main view's method. Two versions of a screen take a side each instead."""
 
     active = Field(False)
     active_changed = Signal()
@@ -33,7 +33,8 @@ class WipeTool(Tool):
 
     @property
     def left_choices(self) -> list[Rendition]:
-        return [*map(Rendition, self.state.columns), RAW, *([REFERENCE] if self.state.reference else [])]
+        choices = [*map(Rendition, self.state.columns), RAW, *([REFERENCE] if self.state.reference else [])]
+        return list(dict.fromkeys(choices))
 
     @property
     def left(self) -> Rendition:
@@ -48,12 +49,12 @@ class WipeTool(Tool):
 
             return Command(f"wipe-{way}", f"Move the wipe {way}", run, (key,), lambda: self.active, repeats=True)
 
-        text = "Wipe &between two methods"
+        text = "Wipe &between two methods or versions"
         switch = toggle(self, WipeTool.active, "wipe", text, ("W",), lambda: self.state.source, "icon")
         return {Section.COMPARE: [switch, slide("left", "[", -_KEY_STEP), slide("right", "]", _KEY_STEP)]}
 
     def drag_from(self, point: Point, modifiers: Qt.KeyboardModifier) -> Drag | None:
-        if not self._is_on_line(point):
+        if modifiers != Qt.KeyboardModifier.NoModifier or not self._is_on_line(point):
             return None
         return Drag(lambda to: self._move_to(to[0] / self.state.navigator.view.width), Qt.CursorShape.SplitHCursor)
 
@@ -63,7 +64,9 @@ class WipeTool(Tool):
     def arrange(self, panes: tuple[Pane, ...]) -> tuple[Pane, ...]:
         if not self.active:
             return panes
-        return Pane(self.left, right=self.position), Pane(panes[-1].rendition, left=self.position)
+        shown, other = panes[-1].rendition, self.state.other_version
+        left, right = (shown, shown._replace(version=other)) if other else (self.left, shown)
+        return Pane(left, right=self.position), Pane(right, left=self.position)
 
     def paint_legend(self, painter: QPainter) -> None:
         if not self._is_showing():
@@ -75,14 +78,17 @@ class WipeTool(Tool):
         for side in (-1, 1):
             corners = [QPointF(4 * side, -5), QPointF(10 * side, 0), QPointF(4 * side, 5)]
             painter.drawPolyline([handle.center() + corner for corner in corners])
-        paint_label(painter, left.title, QPointF(x - 8, MARGIN), leftward=True)
-        paint_label(painter, right.title, QPointF(x + 8, MARGIN))
+        paint_label(painter, self._title_of(left), QPointF(x - 8, MARGIN), leftward=True)
+        paint_label(painter, self._title_of(right), QPointF(x + 8, MARGIN))
 
     def make_options(self) -> QWidget:
         return _SideChooser(self)
 
     def shows_options(self) -> bool:
-        return self.active
+        return self.active and not self.state.versions
+
+    def _title_of(self, side: Rendition) -> str:
+        return self.state.versions.title_of(side.version) if self.state.versions and side.version else side.title
 
     def _is_showing(self) -> bool:
         """A rendition whose key is held hides the wipe."""

@@ -6,6 +6,8 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
 from viewer.ui.widgets import flat_button, plain_label
 
 _NOTICE_MS = 3500
+_READING_MS = 80
+"""A long notice stays for this long for each of its characters."""
 
 
 class Banner(QFrame):
@@ -20,7 +22,7 @@ class Banner(QFrame):
         row = QHBoxLayout(self)
         row.addWidget(self._label, 1)
         row.addWidget(close, alignment=Qt.AlignmentFlag.AlignTop)
-        self._timer = QTimer(self, singleShot=True, interval=_NOTICE_MS)
+        self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.hide)
         parent.installEventFilter(self)
         self.hide()
@@ -37,7 +39,7 @@ class Banner(QFrame):
             self.hide()
 
     def notify(self, text: str) -> None:
-        self._timer.start()
+        self._timer.start(max(_NOTICE_MS, _READING_MS * len(text)))
         self._say(text, "#2d3340")
 
     def eventFilter(self, watched: object, event: QEvent) -> bool:
@@ -54,6 +56,6 @@ class Banner(QFrame):
 
     def _place(self) -> None:
         if parent := self.parentWidget():
-            width = min(self.fontMetrics().horizontalAdvance(self._label.text()) + 72, parent.width() - 24, 680)
+            width = min(self.fontMetrics().size(0, self._label.text()).width() + 72, parent.width() - 24, 680)
             height = self.heightForWidth(width)
             self.setGeometry((parent.width() - width) // 2, parent.height() - height - 16, width, height)

@@ -26,7 +26,11 @@ class Section(Enum):
     WINDOW_SHAPE = auto()
     NAVIGATE = auto()
     APPEARANCE = auto()
+    SELECT = auto()
+    MEASURE = auto()
+    COLOUR = auto()
     METHODS = auto()
+    VERSIONS = auto()
     COMPARE = auto()
     REFERENCE = auto()
     STUDY = auto()
@@ -37,7 +41,8 @@ MENU_BAR = {
     "&File": (Section.OPEN, Section.BROWSE, Section.EXPORT, Section.LEAVE),
     "&Capture": (Section.STILL_CAPTURE, Section.LIVE_CAPTURE, Section.WINDOW_SHAPE),
     "&View": (Section.NAVIGATE, Section.APPEARANCE),
-    "C&ompare": (Section.METHODS, Section.COMPARE, Section.REFERENCE, Section.STUDY),
+    "&Tools": (Section.SELECT, Section.MEASURE, Section.COLOUR),
+    "C&ompare": (Section.METHODS, Section.COMPARE, Section.VERSIONS, Section.REFERENCE, Section.STUDY),
     "&Help": (Section.HELP,),
 }
 
@@ -53,7 +58,7 @@ class Command:
     enabled: Callable[[], object] = lambda: True
     checked: Callable[[], object] | None = None
     toolbar: Literal["icon", "text"] | None = None
-    """The toolbar shows the command as the icon that has its name, or as its text."""
+    """The toolbar shows the command as the icon that has its name, or as its text up to any colon."""
     repeats: bool = False
     """Whether the command runs again and again while its key is held."""
     needs_canvas_focus: bool = False

@@ -28,15 +28,33 @@ async def dialog_result(dialog: QDialog) -> int:
 
 
 async def file_to_open(parent: QWidget, title: str, folder: Path, name_filter: str) -> Path | None:
-    dialog = QFileDialog(parent, title, str(folder), f"{name_filter};;All files (*)")
-    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-    return Path(dialog.selectedFiles()[0]) if await dialog_result(dialog) else None
+    return next(iter(await _existing(parent, title, folder, QFileDialog.FileMode.ExistingFile, name_filter)), None)
+
+
+async def files_to_open(parent: QWidget, title: str, folder: Path, name_filter: str) -> list[Path]:
+    return await _existing(parent, title, folder, QFileDialog.FileMode.ExistingFiles, name_filter)
+
+
+async def folder_to_use(parent: QWidget, title: str, folder: Path) -> Path | None:
+    return next(iter(await _existing(parent, title, folder, QFileDialog.FileMode.Directory)), None)
+
+
+async def _existing(
+    parent: QWidget, title: str, folder: Path, mode: QFileDialog.FileMode, name_filter: str = ""
+) -> list[Path]:
+    dialog = QFileDialog(parent, title, str(folder), name_filter and f"{name_filter};;All files (*)")
+    dialog.setFileMode(mode)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly, mode == QFileDialog.FileMode.Directory)
+    return [Path(name) for name in dialog.selectedFiles()] if await dialog_result(dialog) else []
 
 
 async def file_to_save(parent: QWidget, title: str, folder: Path, name: str) -> Path | None:
     """A name without an image's suffix gets the chosen type's. No file is replaced without the dialog asking."""
     dialog = QFileDialog(parent, title, str(folder), ";;".join(_SAVE_FILTERS))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    for name_filter, suffix in _SAVE_FILTERS.items():
+        if name.endswith(suffix):
+            dialog.selectNameFilter(name_filter)
     dialog.selectFile(name)
     if not await dialog_result(dialog):
         return None

@@ -103,6 +103,7 @@ class ShrinkingLabel(QLabel):
         return QSize(0, self.sizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        area = self.contentsRect()
         with QPainter(self) as painter:
-            elided = self.fontMetrics().elidedText(self._text, Qt.TextElideMode.ElideRight, self.width())
-            painter.drawText(self.rect(), self.alignment() | Qt.TextFlag.TextSingleLine, elided)
+            elided = self.fontMetrics().elidedText(self._text, Qt.TextElideMode.ElideRight, area.width())
+            painter.drawText(area, self.alignment() | Qt.TextFlag.TextSingleLine, elided)

@@ -42,6 +42,8 @@ class Actions(dict[str, QAction]):
         if command.keys:
             key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
             action.setToolTip(f"{action.toolTip()} ({key})")
+        if command.toolbar == "text":
+            action.setIconText(action.iconText().partition(":")[0])
         if command.needs_canvas_focus:
             action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         action.triggered.connect(lambda: self._run(command))

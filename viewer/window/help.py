@@ -13,10 +13,16 @@ from engine.errors import printable
 from engine.methods import title_of
 from viewer.context import Context
 from viewer.tools.toolbox import Toolbox
-from viewer.ui.commands import Command, Commands, Section
+from viewer.ui.commands import ARROW_KEYS, Command, Commands, Menu, Section
 from viewer.ui.dialogs import dialog_result
 from viewer.ui.widgets import comfortable_size, named, titled
 from viewer.window.actions import Actions
+
+_DROPS = {
+    "Drop two files": "Compare two versions",
+    "Drop more, or a folder": "Enlarge them all",
+    "Drop on the panel": "Use the file as the reference",
+}
 
 
 def help_commands(context: Context, tools: Toolbox, actions: Callable[[], Actions]) -> Commands:
@@ -41,18 +47,14 @@ def shortcut_sheet(parent: QWidget, tools: Toolbox, actions: Actions) -> QDialog
         return f"<h3>{title}</h3><table cellpadding=2>{''.join(lines)}</table>"
 
     gestures = {gesture: effect for tool in reversed([*tools]) for gesture, effect in tool.pointer_help.items()}
-    sections = [section("Pointer", gestures | {"Drop on the panel": "Use the file as the reference"})]
+    sections = {"Pointer": section("Pointer", gestures | _DROPS)}
     for menu in actions.table:
-        keyed = (actions[command.name] for command in menu.commands() if command.keys)
-        rows = {
-            " or ".join(
-                key.toString(QKeySequence.SequenceFormat.NativeText) for key in action.shortcuts()[:2]
-            ): action.iconText()
-            for action in keyed
-        }
-        sections.append(section(menu.title.replace("&", ""), rows))
-    pointer, file, capture, view, compare, help_keys = sections
-    columns = "".join(f"<td>{column}</td>" for column in (pointer + file + help_keys, view, compare, capture))
+        title = menu.title.replace("&", "")
+        sections[title] = section(title, _key_rows(menu, actions))
+    first, second = (
+        "".join(sections.pop(title) for title in titles) for titles in (("Pointer", "File", "Help"), ("View", "Tools"))
+    )
+    columns = "".join(f"<td>{column}</td>" for column in (first, second, *reversed(sections.values())))
     dialog = titled(QDialog(parent), "Keyboard shortcuts")
     sheet = named(QTextBrowser(), "Shortcuts")
     sheet.setHtml(f"<table cellpadding=8 width=100%><tr>{columns}</tr></table>")
@@ -63,6 +65,21 @@ def shortcut_sheet(parent: QWidget, tools: Toolbox, actions: Actions) -> QDialog
     column.addWidget(buttons)
     dialog.resize(comfortable_size(parent, 1180, 600))
     return dialog
+
+
+def _key_rows(menu: Menu, actions: Actions) -> dict[str, str]:
+    """List a menu's keys with what they do. Four commands that differ only in their arrow key share one row."""
+    rows = {}
+    for command in menu.commands():
+        shortcuts = actions[command.name].shortcuts()[:2]
+        keys = " or ".join(key.toString(QKeySequence.SequenceFormat.NativeText) for key in shortcuts)
+        text = command.text.replace("&", "").removesuffix("…")
+        if command.keys and (arrow := command.keys[0].split("+")[-1]) in ARROW_KEYS:
+            keys = keys.removesuffix(QKeySequence(arrow).toString(QKeySequence.SequenceFormat.NativeText)) + "Arrows"
+            text = text.removesuffix(f" {arrow.lower()}").removesuffix(":")
+        if keys:
+            rows[keys] = text
+    return rows
 
 
 def about_box(parent: QWidget) -> QDialog:

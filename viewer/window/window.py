@@ -17,8 +17,10 @@ from viewer.compare.holding import KeyHold
 from viewer.compare.panel import Panel
 from viewer.context import Context
 from viewer.engine_link import EngineLink
+from viewer.files.batching import Batcher
 from viewer.files.exporting import Exporter
 from viewer.files.opening import Opener
+from viewer.files.reloading import Reloader
 from viewer.settings import Settings
 from viewer.state.state import State
 from viewer.tasks import Tasks
@@ -56,6 +58,8 @@ class Window(QMainWindow):
         self.tools = Toolbox(context)
         self.opener = Opener(context)
         self.exporter = Exporter(context, self.tools[SelectTool])
+        self.batcher = Batcher(context, self.exporter)
+        self._reloader = Reloader(context)
         self.capturer = Capturer(context)
         self.comparer = Comparer(context)
         self._key_hold = KeyHold(state, self)
@@ -63,7 +67,7 @@ class Window(QMainWindow):
         self._close_guard = CloseGuard(context, self.exporter, self._image_is_coming)
 
         self.commands: Actions = Actions(context, self._commands_of_features())
-        self.toolbar = Toolbar(self.commands, self.tools)
+        self.toolbar = Toolbar(state, self.commands, self.tools)
         self.status = StatusBar(state, self.canvas, self.tools)
         self.panel = Panel(state, self.engine, self.commands)
         self._dock = PanelDock(state, self.panel)
@@ -106,7 +110,7 @@ class Window(QMainWindow):
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         self._key_hold.release()
-        show_context_menu(self.context, self.tools, self.commands, event.globalPos())
+        show_context_menu(self.context, self.tools, self.commands, self.panel, event.globalPos())
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         accept_drag(event)
@@ -121,6 +125,7 @@ class Window(QMainWindow):
         return [
             self.opener.commands(),
             self.exporter.commands(),
+            self.batcher.commands(),
             capture_commands(self.capturer),
             *(tool.commands() for tool in self.tools),
             canvas_commands(self.state),
@@ -149,6 +154,8 @@ class Window(QMainWindow):
             signal.connect(self.commands.refresh)
         self.state.image_replaced.connect(self._present_image)
         self.capturer.measured.connect(self.status.show_live)
+        self.opener.batch_offered.connect(self.batcher.offer)
+        self.batcher.comparison_chosen.connect(self.opener.open_versions)
         self.canvas.failed.connect(self.tasks.report)
         self.panel.failed.connect(self.tasks.report)
         self.exporter.progressed.connect(self.status.show_progress)
