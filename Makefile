@@ -19,7 +19,7 @@ test: $(VENV)/.dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest $(ARGS)
 
-# make bench [NAME=frames|stages|window|live|commands|fidelity] [SCREENS=folder]
+# make bench [NAME=frames|stages|gpu|window|live|commands|fidelity] [SCREENS=folder]
 bench: $(VENV)/.dev
 	@.ci/system-packages app tests
 	$(BIN)/python -m tests.benchmarks $(or $(NAME),frames) $(if $(SCREENS),"$(SCREENS)") $(ARGS)

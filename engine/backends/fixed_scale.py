@@ -27,7 +27,7 @@ class Upscaler(NamedTuple):
 
 
 class FixedScalePainter:
-    """Uses the smallest factor that is no smaller than the view's scale, or else the largest."""
+    """This uses the smallest factor that is no smaller than the view's scale, or else the largest."""
 
     def __init__(self, upscalers: Mapping[int, Upscaler], pixels: Pixels, work: Work) -> None:
         self._pixels = pixels
@@ -35,8 +35,8 @@ class FixedScalePainter:
         self._results = {factor: TileCache(pixels, work, *upscaler, factor) for factor, upscaler in upscalers.items()}
 
     def tile_size(self, view: Viewport) -> tuple[int, int]:
-        """Half a source tile, so that there is seldom more than one run of the network between chances to cancel."""
-        side = min(round(self._side / 2 * view.scale), 512)
+        """Match a source tile, so that there is about one run of the network between chances to cancel."""
+        side = min(round(self._side * view.scale), 512)
         return side, side
 
     def paint(self, view: Viewport, frame_rects: Sequence[Rect]) -> Generator[Tile]:

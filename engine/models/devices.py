@@ -37,7 +37,7 @@ def has_fast_bf16(device: torch.device) -> bool:
 
 
 @contextmanager
-def precision(device: torch.device, half: bool) -> Iterator[None]:
-    """fp16, or else real fp32: by default CUDA's convolutions round that to ten bits."""
-    with torch.autocast(device.type, torch.float16, enabled=half), torch.backends.cudnn.flags(True, allow_tf32=False):
+def precision(device: torch.device, half: bool, half_type: torch.dtype = torch.float16) -> Iterator[None]:
+    """Compute in half precision, or else in real fp32, which CUDA's convolutions would round."""
+    with torch.autocast(device.type, half_type, enabled=half), torch.backends.cudnn.flags(True, allow_tf32=False):
         yield

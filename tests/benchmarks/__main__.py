@@ -10,7 +10,8 @@ from tests import pictures
 
 BENCHMARKS = {
     "frames": "frames of Zoom beside a SPAN-sized network",
-    "stages": "how near the kernels come to the processor's limit",
+    "stages": "how near the kernels come to the processor's limit, and what is outside them",
+    "gpu": "launches, transfers, memory traffic and time of frames on a GPU",
     "window": "launch, repaints, rest and memory of the real window",
     "live": "delay, frame rate, rest and memory of the live magnifier",
     "commands": "upscale, compare, eval and training, at two sizes",
@@ -24,7 +25,8 @@ if __name__ == "__main__":
     )
     parser.add_argument("folder", nargs="?", type=Path, help="of screenshots (default: generated pages)")
     parser.add_argument("--method", default="itsrn-fast")
-    parser.add_argument("--device", default="cpu", help="for `frames`")
+    parser.add_argument("--device", default="cpu", help="for `frames` and `gpu`")
+    parser.add_argument("--counts-only", action="store_true", help="run `gpu` once at 1080p, for a software driver")
     parser.add_argument("--minutes", type=float, default=1, help="how long `live` watches its memory")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

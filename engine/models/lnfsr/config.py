@@ -35,6 +35,8 @@ class LnfsrConfig:
     """Without these layers the blocks read the features as they are (Table 2)."""
     back_projection: BackProjection = "stage"
     """A second non-local stage measures its error against its own input, or against the block's, as CSNLN's does."""
+    attention_window: int | None = None
+    """The non-local block attends within squares of this side, or over its whole input if None."""
     gated: bool = False
     """Predict a correction to the bilinear image, and only where there is contrast: see `engine.models.gate`."""
 
@@ -49,6 +51,9 @@ class LnfsrConfig:
         check_tuple("stages", self.stages)
         for factor in self.stages:
             check_counts(2, stages=factor)
+        if (window := self.attention_window) is not None:
+            check_counts(2, attention_window=window)
+            require(window % self.scale == 0, f"attention_window must be a multiple of the scale, not {window}")
         check_tuple("branches", self.branches)
         for branch in self.branches:
             check_choice("branches", branch, get_args(Branch))
@@ -83,5 +88,6 @@ def compact(scale: int) -> LnfsrConfig:
         iterations=2,
         deep_layers=4,
         feedback_groups=2,
+        attention_window=12,
         gated=True,
     )

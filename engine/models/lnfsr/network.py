@@ -79,7 +79,8 @@ class NonLocalBranch(nn.ModuleList):
         channels, stages, to_input = config.non_local_channels, config.stages, config.back_projection == "input"
         super().__init__([_delivery(config, channels)])
         for index, factor in enumerate(stages):
-            self.append(NonLocalStage(channels, factor, math.prod(stages[: index + 1]) if to_input else factor))
+            target_factor = math.prod(stages[: index + 1]) if to_input else factor
+            self.append(NonLocalStage(channels, factor, target_factor, config.attention_window))
         self.append(nn.Identity() if config.up_layers else down(channels, config.channels, config.scale))
         self._to_input = to_input
 

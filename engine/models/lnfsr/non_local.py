@@ -11,6 +11,7 @@ from engine.models.lnfsr.layers import conv, down, up
 
 _MATCH_SHARPNESS = 10
 _OVERLAP_DIVISOR = 6
+_TAPS = [(y, x) for y in range(3) for x in range(3)]
 
 
 class _Projections(nn.Module):
@@ -40,21 +41,41 @@ class CrossScaleAttention(_Projections):
     def forward(self, features: Tensor) -> Tensor:
         factor, (height, width) = self.factor, features.shape[2:]
         shrunk = F.interpolate(features, (height // factor, width // factor), mode="bilinear")
-        keys = _patches(self.key(shrunk))
-        keys = _MATCH_SHARPNESS * F.normalize(keys.flatten(2), dim=2, eps=1e-4).view(keys.shape)
+        keys = _MATCH_SHARPNESS * F.normalize(_patches(self.key(shrunk)), dim=2, eps=1e-4)
+        shares = (_patches(self.query(features)) @ keys.mT).softmax(-1)
         # With each factor x factor block folded into channels, an original patch is 3x3 too.
         originals = self.value(features)[..., : height // factor * factor, : width // factor * factor]
-        values = _patches(F.pixel_unshuffle(originals, factor))
-        pasted = []
-        for query, key, value in zip(self.query(features).split(1), keys, values, strict=True):
-            shares = F.conv2d(query, key, padding=1).permute(0, 2, 3, 1).softmax(-1).permute(0, 3, 1, 2)
-            pasted.append(F.conv_transpose2d(shares, value, padding=1))
-        return F.pixel_shuffle(torch.cat(pasted), factor) / _OVERLAP_DIVISOR
+        chosen = shares @ (_patches(F.pixel_unshuffle(originals, factor)) / _OVERLAP_DIVISOR)
+        return F.pixel_shuffle(_pasted(chosen.unflatten(1, (height, width))), factor)
 
 
 def _patches(features: Tensor) -> Tensor:
-    """The 3x3 patch around each position, as convolution kernels: batch x positions x channels x 3 x 3."""
-    return F.unfold(features, 3, padding=1).mT.unflatten(2, (-1, 3, 3))
+    """Return the 3x3 patch around each position, as batch x positions x the channels of each tap."""
+    (height, width), padded = features.shape[2:], F.pad(features.permute(0, 2, 3, 1), (0, 0, 1, 1, 1, 1))
+    return torch.cat([padded[:, y : y + height, x : x + width] for y, x in _TAPS], -1).flatten(1, 2)
+
+
+def _pasted(patches: Tensor) -> Tensor:
+    """Add up overlapping 3x3 patches, given as batch x height x width x the channels of each tap."""
+    batch, height, width, size = patches.shape
+    total = patches.new_zeros(batch, height + 2, width + 2, size // len(_TAPS))
+    for (y, x), tap in zip(_TAPS, patches.chunk(len(_TAPS), -1), strict=True):
+        total[:, y : y + height, x : x + width] += tap
+    return total[:, 1:-1, 1:-1].permute(0, 3, 1, 2)
+
+
+def _in_windows(attention: nn.Module, features: Tensor, side: int | None) -> Tensor:
+    """Apply an attention to each square of this side by itself. Its result may be larger than its input."""
+    batch, channels, height, width = features.shape
+    if side is None or max(height, width) <= side:
+        return attention(features)
+    padded = F.pad(features, (0, -width % side, 0, -height % side), "replicate").permute(0, 2, 3, 1)
+    rows, columns = padded.shape[1] // side, padded.shape[2] // side
+    windows = padded.reshape(batch, rows, side, columns, side, channels).transpose(2, 3).flatten(0, 2)
+    results = attention(windows.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+    joined = results.unflatten(0, (batch, rows, columns)).transpose(2, 3).flatten(3, 4).flatten(1, 2)
+    factor = results.shape[1] // side
+    return joined[:, : height * factor, : width * factor].permute(0, 3, 1, 2)
 
 
 class NonLocalStage(nn.Module):
@@ -63,8 +84,9 @@ class NonLocalStage(nn.Module):
     The error is measured against `target`, which is `target_factor` times smaller than the result.
     """
 
-    def __init__(self, channels: int, factor: int, target_factor: int) -> None:
+    def __init__(self, channels: int, factor: int, target_factor: int, window: int | None) -> None:
         super().__init__()
+        self.window = window
         padding = 3 if factor == 3 else 2
         self.in_scale = nn.Sequential(InScaleAttention(channels), up(channels, channels, factor, padding))
         self.cross_scale = CrossScaleAttention(channels, factor)
@@ -73,7 +95,9 @@ class NonLocalStage(nn.Module):
         self.up = up(channels, channels, target_factor, padding)
 
     def forward(self, features: Tensor, target: Tensor) -> Tensor:
-        in_scale, cross_scale = self.in_scale(features), self.cross_scale(features)
+        attend, enlarge = self.in_scale
+        in_scale = enlarge(_in_windows(attend, features, self.window))
+        cross_scale = _in_windows(self.cross_scale, features, self.window)
         joined = cross_scale + self.residual(cross_scale - in_scale)  # A + ResBlock(B - A), with the skip cancelled.
         result: Tensor = joined + self.up(target - self.down(joined))
         return result

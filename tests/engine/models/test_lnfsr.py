@@ -5,7 +5,8 @@ import torch
 from torch.nn import functional as F
 
 from engine.models import lnfsr
-from engine.models.lnfsr.non_local import CrossScaleAttention
+from engine.models.lnfsr.layers import up
+from engine.models.lnfsr.non_local import CrossScaleAttention, NonLocalStage, _in_windows
 from tests.networks import random_network
 
 
@@ -63,3 +64,18 @@ def test_cross_scale_attention_pastes_the_originals_of_matching_patches():
     originals = F.unfold(attention.value(features), 9, padding=3, stride=3)
     pasted = F.fold(originals @ (10 * keys.mT @ queries).softmax(1), (36, 27), 9, padding=3, stride=3) / 6
     assert torch.allclose(attention(features), pasted, atol=1e-5)
+
+
+@pytest.mark.parametrize(("factor", "padding"), [(2, 2), (3, 2), (3, 3), (4, 2)])
+def test_an_up_layer_is_a_transposed_convolution(factor, padding):
+    (layer, _), features = up(5, 3, factor, padding), torch.randn(2, 5, 6, 7)
+    expected = F.conv_transpose2d(features, layer.weight, layer.bias, factor, padding)
+    assert torch.allclose(layer(features), expected, atol=1e-5)
+
+
+@torch.no_grad()
+def test_windowed_attention_is_attention_on_each_window():
+    stage, features = NonLocalStage(4, 2, 2, window=6), torch.randn(2, 4, 12, 16)
+    result = _in_windows(stage.cross_scale, features, stage.window)
+    assert result.shape == (2, 4, 24, 32)
+    assert torch.allclose(result[..., 12:, 12:24], stage.cross_scale(features[..., 6:, 6:12]), atol=1e-5)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -11,6 +12,7 @@ from PIL import Image
 from engine import CrispZoomError, Zoom
 from engine.geometry import Rect
 from engine.images import flatten
+from engine.methods import load_method
 from engine.viewport import Viewport
 from tests import pictures
 from tests.networks import TINY_PAPER, saved_network
@@ -87,8 +89,15 @@ def test_tile_defined_networks_do_not_depend_on_the_view_either(tmp_path, method
     assert levels_apart(render(zoom, view)[crop.slices], render(Zoom(pixels, name, "cpu"), view.cropped(crop))) <= 1
 
 
+def test_lnfsr_skips_the_flat_part_of_a_tile_without_a_trace():
+    pixels = np.full((56, 56, 3), 255, np.uint8)
+    pixels[20:34, 22:38] = PAGE[4:18, 2:18]
+    whole_tile = load_method("lnfsr").model[2].upscale(torch.tensor(pixels)[None] / 255)[0].clamp(0, 1).detach()
+    assert np.percentile(np.abs(whole(pixels, 2, "lnfsr", precise=True) - 255 * whole_tile.numpy()), 99.9) <= 4
+
+
 def test_lnfsr_has_no_seams():
-    """Its tiles are 32 pixels wide. Moved by half of one, the picture differs no more at the joins than elsewhere."""
+    """Its tiles are 56 pixels wide. Moved by part of one, the picture differs no more at the joins than elsewhere."""
     pixels = PAGE[:64, :128]
     error = np.abs(whole(pixels, 4, "lnfsr")[:, 64:].astype(int) - whole(pixels[:, 16:], 4, "lnfsr"))[:, 48:]
     assert error.mean() < 0.3
