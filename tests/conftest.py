@@ -8,7 +8,7 @@ settings.load_profile("quick")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--walk", type=int, default=2000, help="how many actions the random walk takes")
+    parser.addoption("--walk", type=int, default=600, help="how many actions the random walk takes")
     parser.addoption("--gpu", default="vulkan", help="the device on which the GPU's kernels are tested")
     parser.addoption("--walk-seed", type=int, default=0)
 

@@ -30,7 +30,9 @@ def results(folder):
 async def test_a_dropped_folder_is_enlarged_with_its_tree_and_the_choices_are_kept(window, shots):
     drop(window, shots)
     asked = await dialog(BatchDialog)
-    assert await until(asked.summary.text) == "2 images to enlarge: a.png becomes a.png. Subfolders left out: de."
+    assert (
+        await until(asked.summary.text) == "2 images to enlarge: a.png becomes enlarged/a.png. Subfolders left out: de."
+    )
     control(asked, "Take subfolders").click()
     control(asked, "Width").click()
     asked._width.setValue(100)

@@ -79,6 +79,16 @@ def test_live_shows_another_window_and_follows_its_changes(x, crispzoom, ratio):
                 until(lambda: contains(x.screenshot(), expected[1:-1, 1:-1]))  # noqa: B023
 
 
+def test_two_files_on_the_command_line_are_two_versions(x, crispzoom, tmp_path):
+    before, after = pictures.page(300, 200), pictures.page(300, 180, seed=1)
+    paths = pictures.saved(tmp_path / "before.png", before), pictures.saved(tmp_path / "after.png", after)
+    with crispzoom(*paths, "--zoom", 1):
+        x.focus("before.png .* CrispZoom$")
+        until(lambda: contains(x.screenshot(), before))
+        x.xdotool("key", "x")
+        until(lambda: contains(x.screenshot(), after))
+
+
 def test_mistakes_end_with_one_line(crispzoom):
     for words, variables, cause in [
         (["missing.png"], {}, "missing.png: No such file"),

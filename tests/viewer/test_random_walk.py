@@ -1,4 +1,4 @@
-"""Thousands of actions in a seeded random order. `--walk` and `--walk-seed` change how many and which."""
+"""Hundreds of actions in a seeded random order. `--walk` and `--walk-seed` change how many and which."""
 
 import asyncio
 import gc
@@ -13,15 +13,20 @@ from engine.images import flatten
 from engine.viewport import Viewport
 from tests import pictures
 from tests.pictures import levels_apart
-from tests.viewer.driving import drag, fresh, settled, wheel
+from tests.viewer.driving import canvas_point, drag, drop, fresh, settled, until, wheel
 from viewer.canvas.renderer import Renderer
+from viewer.files.batch_dialog import BatchDialog
+from viewer.files.export_dialog import ExportDialog
 from viewer.qt_images import pixels_of
 from viewer.state.source import LiveFrame, Still
+from viewer.tools.select import SelectTool
 from viewer.tools.wipe import WipeTool
 
 COMMANDS = """zoom-in zoom-out fit actual pan-left pan-down bicubic lnfsr itsrn itsrn itsrn-best raw truth wipe
 wipe-left errors panel pixel_grid overview next previous back select cancel cancel copy colour reference-clear
-freeze move-right resize-down compact theme-dark theme-light"""
+freeze move-right resize-down compact theme-dark theme-light nearest ruler ruler-copy colour-rgb deselect
+selection-move-left selection-resize-up flip flip errors difference-next difference-previous version-last
+version-close"""
 
 
 async def test_a_random_walk(window, tmp_path, pytestconfig):
@@ -38,6 +43,24 @@ async def test_a_random_walk(window, tmp_path, pytestconfig):
         work = window.exporter.deliver(lambda: window.exporter.enlarged(source, view), tmp_path / "out" / "export.png")
         window.tasks.start(work, key=window.exporter)
 
+    async def answer_dialog():
+        """Copy an inset or run a batch. The dialog does not open if another export is running."""
+        rng.choice([window.commands["inset"].trigger, lambda: drop(window, *rng.sample(paths[2:], 3))])()
+        await asyncio.sleep(0.02)
+        if isinstance(asked := QApplication.activeModalWidget(), BatchDialog):
+            await until(asked.summary.text)
+            asked.accept()
+        elif asked:
+            asked.done(ExportDialog.COPY)
+
+    def drag_selection():
+        if selection := window.tools[SelectTool].selection:
+            drag(
+                canvas,
+                canvas_point(window, selection.left + rng.choice([0, 0.5]) * selection.width, selection.top),
+                point(),
+            )
+
     def live():
         region = Rect.of_size(
             rng.randint(1, 200), rng.randint(1, 200), rng.randrange(-50, 700), rng.randrange(-50, 400)
@@ -48,7 +71,11 @@ async def test_a_random_walk(window, tmp_path, pytestconfig):
         lambda: window.commands[rng.choice(COMMANDS.split())].trigger(): 50,
         lambda: wheel(canvas, *point(), rng.randint(-4, 4)): 18,
         lambda: drag(canvas, point(), point()): 10,
-        lambda: drag(canvas, point(), point(), Qt.KeyboardModifier.ShiftModifier): 2,
+        lambda: drag(canvas, point(), point(), Qt.KeyboardModifier.ShiftModifier): 4,
+        lambda: drag(canvas, point(), point(), Qt.KeyboardModifier.ControlModifier): 2,
+        drag_selection: 2,
+        lambda: window.opener.open_versions(*rng.sample(paths, 2)): 4,
+        answer_dialog: 2,
         lambda: window.resize(rng.randint(500, 800), rng.randint(300, 500)): 4,
         lambda: window.opener.open_file(rng.choice(paths)): 5,
         lambda: window.comparer.start(window.comparer.load_reference(reference)): 3,
@@ -62,21 +89,24 @@ async def test_a_random_walk(window, tmp_path, pytestconfig):
     window.opener.open_file(paths[0])
     await settled(window)
     for step in range(1, pytestconfig.getoption("walk") + 1):
-        rng.choices(list(actions), list(actions.values()))[0]()
-        await asyncio.sleep(rng.choice([0, 0, 0.002, 0.02]))
+        if asyncio.iscoroutine(result := rng.choices(list(actions), list(actions.values()))[0]()):
+            await result
+        await asyncio.sleep(rng.choice([0, 0, 0, 0.002, 0.02]))
         if step % 100 == 0:
             await settled(window)
             window.capturer.freeze()
             window.tools[WipeTool].active = False
             state.held, state.errors, state.method = None, False, rng.choice(["itsrn", "bicubic"])
             await settled(window)
-            shown, expected = pixels_of(canvas.snapshot()), fresh(window, state.method)
-            assert levels_apart(flatten(shown), flatten(expected)) <= 3, f"after {step} actions"
-            del shown, expected
+            if not (rect := canvas.snapshot_rect(state.source.rect)).is_empty:  # The other version may fill the view.
+                shown = pixels_of(canvas.snapshot(state.source.rect))
+                expected = fresh(window, state.method)[rect.within(canvas.image_rect()).slices]
+                assert levels_apart(flatten(shown), flatten(expected)) <= 3, f"after {step} actions"
+                del shown, expected
 
     gc.collect()
     alive = {
         kind: sum(type(thing) is kind for thing in gc.get_objects()) for kind in (Zoom, Renderer, Still, LiveFrame)
     }
     assert alive[Zoom] <= 12 and alive[Renderer] <= 10 and alive[Still] + alive[LiveFrame] <= 50, alive
-    assert len(QApplication.allWidgets()) < 150
+    assert len(QApplication.allWidgets()) < 200

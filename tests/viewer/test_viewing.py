@@ -7,7 +7,16 @@ import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt
 from PySide6.QtGui import QGuiApplication, QInputDevice, QNativeGestureEvent, QPointingDevice
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QDialog, QFileDialog, QLabel
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSpinBox,
+    QComboBox,
+    QDialog,
+    QFileDialog,
+    QLabel,
+    QRadioButton,
+    QToolButton,
+)
 
 from engine.backends.cpu.painter import CpuPainter
 from engine.geometry import Rect
@@ -29,7 +38,7 @@ from tests.viewer.driving import (
     wheel,
 )
 from viewer.engine_link import Priority
-from viewer.qt_images import paintable_image
+from viewer.qt_images import paintable_image, pixels_of
 from viewer.settings import Settings
 from viewer.state.rendition import RAW, REFERENCE
 from viewer.state.state import State
@@ -114,7 +123,7 @@ async def test_methods_switch_without_moving_and_raw_pixels_show_while_held(wind
 async def test_raw_pixels_chosen_from_the_menu_go_away_by_themselves(window, page):
     await show(window, page)
     QTest.keyPress(window.canvas, Qt.Key.Key_Alt)  # The menu gets the release.
-    (menu := window.commands.menus["C&ompare"]).popup(QPoint(500, 320))
+    (menu := window.commands.menus["&View"]).popup(QPoint(500, 320))
     QTest.mouseClick(menu, Qt.MouseButton.LeftButton, pos=menu.actionGeometry(window.commands["raw"]).center())
     assert window.canvas.renditions() == (RAW,)
     await until(lambda: window.canvas.renditions() != (RAW,))
@@ -295,6 +304,38 @@ async def test_shift_drag_selects_source_pixels(window, page):
     assert window.tools[SelectTool].selection == Rect(20, 10, 61, 91)
     press(window, "Esc")
     assert window.tools[SelectTool].selection is None
+
+
+async def test_the_toolbar_offers_three_looks_and_names_their_methods_in_tooltips(window, page):
+    await show(window, page)
+    buttons = [
+        button for button in window.toolbar.findChildren(QToolButton) if button.isVisible() and button.icon().isNull()
+    ]
+    assert [button.text() for button in buttons] == ["Sharp", "Smooth", "Raw pixels"]
+    assert buttons[0].toolTip() == "Sharp: ITSRN++ (3)"
+    buttons[2].click()
+    await settled(window)
+    assert np.array_equal(on_screen(window), fresh(window, "nearest"))
+
+
+@pytest.mark.parametrize("width", [200, 420, 640, 800])
+async def test_the_status_bar_drops_whole_fields_and_cuts_none(window, page, width):
+    await show(window, page)
+    window.tools[SelectTool].selection = Rect(20, 10, 161, 121)
+    window.resize(width, 400)
+    await until(lambda: window.status.width() == width)
+    fields = [label for label in window.status.findChildren(QLabel) if label.isVisible()]
+    assert {window.status.zoom, window.status.readiness} <= set(fields)
+    assert (window.status.detail in fields) == (width > 200)
+    for label in fields:
+        assert label.fontMetrics().horizontalAdvance(label.text()) <= label.contentsRect().width()
+        assert window.status.rect().contains(label.geometry())
+        assert not any(label.geometry().intersects(other.geometry()) for other in fields if other is not label)
+
+
+async def test_an_unselected_radio_button_shows_in_the_dark_theme(window):
+    window.theme.choose("dark")
+    assert np.ptp(pixels_of(QRadioButton(window).grab().toImage()).mean(-1)) > 50
 
 
 async def test_every_control_has_a_name_and_no_key_serves_twice(window):

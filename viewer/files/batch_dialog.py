@@ -167,7 +167,8 @@ def _planned(request: _Request) -> tuple[Plan, str]:
     outputs = {source: path for source, path in plan.outputs.items() if request.replaces or source not in existing}
     sentences = ["There is nothing to enlarge."]
     for source, output in list(outputs.items())[:1]:
-        sentences = [f"{counted(len(outputs), 'image')} to enlarge: {source.name} becomes {output.name}."]
+        example = f"{source.name} becomes {output.relative_to(request.folder.parent)}"
+        sentences = [f"{counted(len(outputs), 'image')} to enlarge: {example}."]
     if existing:
         sentences.append(
             f"{counted(len(existing), 'existing result')} will be {'replaced' if request.replaces else 'kept'}."

@@ -61,7 +61,7 @@ class Batcher(QObject):
                     if (more := len(failures) - _MOST_FAILURES_SHOWN) > 0:
                         lines.append(f"{more} more failed.")
                     raise CrispZoomError("\n".join(lines))
-                banner.notify(printable(f"{outcome.summary}; see {folder}"))
+                banner.report(printable(f"{outcome.summary}; see {folder}"))
         except asyncio.CancelledError:
             banner.notify("Cancelled. The results that were finished stay.")
             raise

@@ -148,8 +148,8 @@ class ExportDialog(QDialog):
 
 
 def _inset_scale(image: Rect, region: Rect) -> float:
-    """Choose a whole scale from 2 to 8 at which the enlargement is no larger than the image, if there is one."""
-    return min(max(2, min(image.width // region.width, image.height // region.height)), 8)
+    """Choose a whole scale from 2 to 8 at which the enlargement is somewhat smaller than the image."""
+    return min(max(2, min(3 * image.width // (4 * region.width), image.height // region.height)), 8)
 
 
 def _pixel_box(name: str, value: int, least: int, most: int) -> QSpinBox:

@@ -106,7 +106,9 @@ class RulerTool(Tool):
             labels.append((f"{gap.width} × {gap.height}", QPointF(*self.canvas.focus_point) / ratio))
         if self.ends:
             _paint_span(painter, line := QLineF(place(*self.ends[0]), place(*self.ends[1])))
-            labels.append((_distance_text(*self.ends), line.center()))
+            is_falling = line.dx() * line.dy() > 0  # A label below and right of its middle would cover it.
+            anchor = max(line.p1(), line.p2(), key=QPointF.y) if is_falling else line.center()
+            labels.append((_distance_text(*self.ends), anchor))
         for text, point in labels:
             paint_label_near(painter, text, point, self.canvas.rect().toRectF())
 
@@ -144,9 +146,9 @@ def _run_around(line: Pixels, index: int) -> tuple[int, int]:
 
 def _straightened(start: Corner, end: Corner) -> Corner:
     width, height = abs(end[0] - start[0]), abs(end[1] - start[1])
-    return start[0] if width < _STRAIGHTENING * height else end[0], (
-        start[1] if height < _STRAIGHTENING * width else end[1]
-    )
+    if width < _STRAIGHTENING * height:
+        return start[0], end[1]
+    return (end[0], start[1]) if height < _STRAIGHTENING * width else end
 
 
 def _distance_text(start: Corner, end: Corner) -> str:

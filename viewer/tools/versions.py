@@ -23,7 +23,7 @@ from viewer.ui.widgets import flat_button, plain_tip
 
 _MARK = QColor(232, 0, 120)
 _TINTS = [
-    QColor(140, 140, 140, 120).rgba(),
+    QColor(160, 160, 160, 100).rgba(),
     *(QColor(232, 0, 120, min(60 + 2 * level, 130)).rgba() for level in range(1, 256)),
 ]
 """A pixel is tinted by how many levels it differs. What is the same is greyed, and a single level still shows."""

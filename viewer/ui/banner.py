@@ -42,8 +42,13 @@ class Banner(QFrame):
         self._timer.start(max(_NOTICE_MS, _READING_MS * len(text)))
         self._say(text, "#2d3340")
 
+    def report(self, text: str) -> None:
+        """Say how long work ended. This stays until it is closed, since the user may have been away."""
+        self.notify(text)
+        self._timer.stop()
+
     def eventFilter(self, watched: object, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize and self.isVisible():
+        if event.type() == QEvent.Type.Resize and not self.isHidden():
             self._place()
         return False
 

@@ -40,9 +40,9 @@ class Section(Enum):
 MENU_BAR = {
     "&File": (Section.OPEN, Section.BROWSE, Section.EXPORT, Section.LEAVE),
     "&Capture": (Section.STILL_CAPTURE, Section.LIVE_CAPTURE, Section.WINDOW_SHAPE),
-    "&View": (Section.NAVIGATE, Section.APPEARANCE),
+    "&View": (Section.NAVIGATE, Section.METHODS, Section.APPEARANCE),
     "&Tools": (Section.SELECT, Section.MEASURE, Section.COLOUR),
-    "C&ompare": (Section.METHODS, Section.COMPARE, Section.VERSIONS, Section.REFERENCE, Section.STUDY),
+    "C&ompare": (Section.COMPARE, Section.VERSIONS, Section.REFERENCE, Section.STUDY),
     "&Help": (Section.HELP,),
 }
 

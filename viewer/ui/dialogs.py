@@ -3,7 +3,8 @@
 import asyncio
 from pathlib import Path
 
-from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QWidget
 
 from engine.images import SUFFIXES
 from engine.saving import OUTPUT_SUFFIXES
@@ -17,6 +18,9 @@ async def dialog_result(dialog: QDialog) -> int:
     """Show a dialog and wait for its result code. It is deleted once the caller next waits."""
     closed: asyncio.Future[int] = asyncio.get_running_loop().create_future()
     dialog.finished.connect(resolver(closed))
+    for box in dialog.findChildren(QDialogButtonBox):
+        for button in box.buttons():
+            button.setIcon(QIcon())  # Qt's own icons do not follow the theme, and some are black.
     dialog.open()
     try:
         return await closed

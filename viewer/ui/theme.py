@@ -26,7 +26,12 @@ _COLOURS = {
     (_Role.Mid,): ("#c5c9d0", "#484c55"),
     (_Role.Dark,): ("#cfd2d8", "#131417"),
 }
-_INDICATOR_OUTLINE = "#d0d4dc"
+_EXCEPTIONS = {
+    "QRadioButton": (_Role.Window, ("#d0d4dc", "#d0d4dc")),
+    "QCheckBox": (_Role.Window, ("#d0d4dc", "#d0d4dc")),
+    "QMenu": (_Role.Base, ("#ffffff", "#363940")),
+}
+"""Fusion draws these widgets' outlines and separators darker than this colour, so a very dark one would hide them."""
 _DISABLED_TEXT = ("#a3a8b1", "#6a6f79")
 
 
@@ -59,10 +64,10 @@ class Theme(QObject):
         for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):
             palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(_DISABLED_TEXT[dark]))
         QApplication.setPalette(palette)
-        # Fusion outlines these in a darker shade of the window's colour, which on a dark window cannot be seen.
-        palette.setColor(_Role.Window, QColor(_INDICATOR_OUTLINE))
-        for widget_class in ("QRadioButton", "QCheckBox"):
-            QApplication.setPalette(palette, widget_class)  # type: ignore[arg-type]  # The stub asks for bytes.
+        for widget_class, (role, colours) in _EXCEPTIONS.items():
+            own = QPalette(palette)
+            own.setColor(role, QColor(colours[dark]))
+            QApplication.setPalette(own, widget_class)  # type: ignore[arg-type]  # The stub asks for bytes.
         self.changed.emit()
 
 

@@ -18,6 +18,8 @@ from viewer.ui.dialogs import dialog_result
 from viewer.ui.widgets import comfortable_size, named, titled
 from viewer.window.actions import Actions
 
+_FIRST_COLUMNS = ("Pointer", "File", "Help"), ("View", "Tools")
+"""These sections fill two columns of the shortcut sheet, and the rest fill a third."""
 _DROPS = {
     "Drop two files": "Compare two versions",
     "Drop more, or a folder": "Enlarge them all",
@@ -42,7 +44,8 @@ def help_commands(context: Context, tools: Toolbox, actions: Callable[[], Action
 def shortcut_sheet(parent: QWidget, tools: Toolbox, actions: Actions) -> QDialog:
     def section(title: str, rows: dict[str, str]) -> str:
         lines = (
-            f"<tr><td><b>{html.escape(keys)}</b></td><td>{html.escape(text)}</td></tr>" for keys, text in rows.items()
+            f"<tr><td style='white-space: nowrap'><b>{html.escape(keys)}</b></td><td>{html.escape(text)}</td></tr>"
+            for keys, text in rows.items()
         )
         return f"<h3>{title}</h3><table cellpadding=2>{''.join(lines)}</table>"
 
@@ -51,19 +54,17 @@ def shortcut_sheet(parent: QWidget, tools: Toolbox, actions: Actions) -> QDialog
     for menu in actions.table:
         title = menu.title.replace("&", "")
         sections[title] = section(title, _key_rows(menu, actions))
-    first, second = (
-        "".join(sections.pop(title) for title in titles) for titles in (("Pointer", "File", "Help"), ("View", "Tools"))
-    )
-    columns = "".join(f"<td>{column}</td>" for column in (first, second, *reversed(sections.values())))
+    first_columns = ["".join(sections.pop(title) for title in titles) for titles in _FIRST_COLUMNS]
+    columns = "".join(f"<td width=33%>{column}</td>" for column in (*first_columns, "".join(sections.values())))
     dialog = titled(QDialog(parent), "Keyboard shortcuts")
     sheet = named(QTextBrowser(), "Shortcuts")
-    sheet.setHtml(f"<table cellpadding=8 width=100%><tr>{columns}</tr></table>")
+    sheet.setHtml(f"<table cellpadding=8><tr>{columns}</tr></table>")
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
     buttons.rejected.connect(dialog.reject)
     column = QVBoxLayout(dialog)
     column.addWidget(sheet)
     column.addWidget(buttons)
-    dialog.resize(comfortable_size(parent, 1180, 600))
+    dialog.resize(comfortable_size(parent, 1180, 720))
     return dialog
 
 
