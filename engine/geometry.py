@@ -45,8 +45,12 @@ class Rect(NamedTuple):
         return self.left <= x < self.right and self.top <= y < self.bottom
 
     def __and__(self, other: "Rect") -> "Rect":
-        left, top = max(self.left, other.left), max(self.top, other.top)
-        return Rect(left, top, max(left, min(self.right, other.right)), max(top, min(self.bottom, other.bottom)))
+        """Return the overlap. A frame asks for hundreds, so this does without `min` and `max`, which are slow."""
+        (left, top, right, bottom), (other_left, other_top, other_right, other_bottom) = self, other
+        left, top = left if left > other_left else other_left, top if top > other_top else other_top
+        right = right if right < other_right else other_right
+        bottom = bottom if bottom < other_bottom else other_bottom
+        return Rect(left, top, right if right > left else left, bottom if bottom > top else top)
 
     def __or__(self, other: "Rect") -> "Rect":
         """The smallest rectangle that holds both."""
@@ -76,7 +80,7 @@ class Rect(NamedTuple):
         return Rect.of_size(width, height, left, min(max(other.top, self.top), self.bottom - height))
 
     def moved(self, dx: int, dy: int) -> "Rect":
-        return Rect(self.left + dx, self.top + dy, self.right + dx, self.bottom + dy)
+        return Rect(self.left + dx, self.top + dy, self.right + dx, self.bottom + dy) if dx or dy else self
 
     def within(self, outer: "Rect") -> "Rect":
         """Measured from the corner of `outer`."""

@@ -34,9 +34,9 @@ class EncodedTile:
     def missing(self, source_rect: Rect) -> Rect:
         """Return the smallest rectangle of whole blocks to encode so that its part of `source_rect` has codes."""
         blocks = self._blocks(source_rect)
-        if (encoded := self._encoding_of_block[blocks.slices]).all():
+        if (count := np.count_nonzero(encoded := self._encoding_of_block[blocks.slices])) == encoded.size:
             return EMPTY
-        if not encoded.any():
+        if not count:
             return blocks.scaled(WINDOW).moved(self.cell.left, self.cell.top)
         rows, columns = (np.flatnonzero(~encoded.all(axis)).tolist() for axis in (1, 0))
         blocks = Rect(columns[0], rows[0], columns[-1] + 1, rows[-1] + 1).moved(blocks.left, blocks.top)
@@ -53,7 +53,7 @@ class EncodedTile:
 
     def _assign(self, source_rect: Rect, encoding: int) -> None:
         blocks = self._encoding_of_block[self._blocks(source_rect).slices]
-        had_codes, blocks[:] = blocks.any(), encoding
+        had_codes, blocks[:] = np.count_nonzero(blocks), encoding
         if had_codes:
             self._storage = {
                 number: storage for number, storage in self._storage.items() if number in self._encoding_of_block

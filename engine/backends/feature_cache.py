@@ -52,7 +52,7 @@ class CacheSection(Generic[Features]):
         with FEATURES.lock:
             if (entry := self.entries.pop(cell, None)) is None:
                 return None
-            self.entries[cell] = entry._replace(last_use=next(FEATURES.clock))
+            self.entries[cell] = _Entry(entry.features, entry.size_bytes, next(FEATURES.clock))
             return entry.features
 
     def put(self, cell: Rect, features: Features, size_bytes: int) -> None:

@@ -27,8 +27,10 @@ class FrameCache:
 
     def missing(self, cell: Rect, wanted: Rect) -> Rect:
         """One rectangle to paint, after which all that is `wanted` of the cell is there."""
+        if not (pieces := self._pieces.get(cell)):
+            return wanted
         gaps = [wanted]
-        for piece in self._pieces.get(cell, []):
+        for piece in pieces:
             gaps = [rest for gap in gaps for rest in gap.without(piece.frame_rect)]
         return reduce(or_, gaps, EMPTY)
 
@@ -39,7 +41,9 @@ class FrameCache:
         """Join what was missing to what was there."""
         pieces = [*self._pieces[cell], fresh] if fresh else self._pieces[cell]
         last_rect, last_pixels = pieces[-1]
-        if last_rect & wanted == wanted:
+        if last_rect == wanted:
+            pixels = last_pixels
+        elif last_rect & wanted == wanted:
             pixels = last_pixels[wanted.within(last_rect).slices]
         else:
             pixels = np.empty((wanted.height, wanted.width, last_pixels.shape[2]), np.uint8)

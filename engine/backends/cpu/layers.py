@@ -73,8 +73,10 @@ def depthwise(
             block, lanes, at = products.empty_block(constants), products.block_lanes(lane, width), width
             for dy in range(-radius, radius + 1):
                 for dx in range(-radius, radius + 1):
-                    offsets = products.neighbour_offsets(grid.row_at, grid.places, row, dy * grid.pitch + dx, width)
-                    block = products.add_scaled(block, source, offsets, constants, at, lanes)
+                    step, weights = dy * grid.pitch + dx, constants[np.uint32(at) :]
+                    block = products.add_scaled(
+                        block, source, grid.row_at, grid.places, row, step, width, weights, lanes
+                    )
                     at += width
             products.store_block(target, row * width, width, block, lanes, constants, splat(floor))
 

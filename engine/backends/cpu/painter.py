@@ -46,7 +46,7 @@ class CpuPainter:
         self.tiles = CacheSection[CpuTile]()
 
     def tile_size(self, view: Viewport) -> tuple[int, int]:
-        return BAND_WIDTH, 180
+        return BAND_WIDTH, 216
 
     def paint(self, view: Viewport, frame_rects: Sequence[Rect]) -> Generator[Tile]:
         if not frame_rects:

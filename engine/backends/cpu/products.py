@@ -82,16 +82,7 @@ def neighbour_offsets(_: Any, row_at: Any, places: Any, first: Any, step: Any, s
     """Return row_at[places[first + i] + step] · stride for each row i. Both arrays are int32."""
 
     def codegen(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        row_array, place_array, first, step, stride = values
-
-        def element(array_type: Any, array: Any, at: Any) -> Any:
-            # Were the load not atomic, LLVM would keep every row's place across the taps, and run out of registers.
-            pointer = emit_pointer(context, builder, array_type, array, at, to=I32)
-            return builder.sext(builder.load_atomic(pointer, "monotonic", 4), at.type)
-
-        centres = [element(places, place_array, builder.add(first, first.type(row))) for row in range(ROWS)]
-        offsets = [builder.mul(element(row_at, row_array, builder.add(centre, step)), stride) for centre in centres]
-        return context.make_tuple(builder, _offsets, offsets)
+        return context.make_tuple(builder, _offsets, list(_neighbours(context, builder, row_at, *values)))
 
     return _offsets(row_at, places, types.intp, types.intp, types.intp), codegen
 
@@ -131,20 +122,31 @@ def add_products(
 
 
 @intrinsic
-def add_scaled(_: Any, block: Any, source: Any, offsets: Any, weights: Any, weights_at: Any, lanes: Any) -> Any:
-    """Add to each row the values from its offset in `source`, each times the weight of its own channel."""
+def add_scaled(
+    _: Any,
+    block: Any,
+    source: Any,
+    row_at: Any,
+    places: Any,
+    first: Any,
+    step: Any,
+    width: Any,
+    weights: Any,
+    lanes: Any,
+) -> Any:
+    """Add to each row its neighbour in `source`, as `neighbour_offsets` finds it, times each channel's weight."""
 
     def codegen(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        given, source_array, offsets, weight_array, weights_at, lanes = values
+        given, source_array, *neighbourhood, weight_array, lanes = values
         lanes, totals, sums = _each(builder, lanes), iter(_each(builder, given)), []
-        scales = [emit_load(context, builder, weights, weight_array, builder.add(weights_at, lane)) for lane in lanes]
-        for offset in _each(builder, offsets):
+        scales = [emit_load(context, builder, weights, weight_array, lane) for lane in lanes]
+        for offset in _neighbours(context, builder, row_at, *neighbourhood):
             for lane, scale in zip(lanes, scales, strict=True):
                 value = emit_load(context, builder, source, source_array, lane, offset)
                 sums.append(emit_fma(builder, value, scale, next(totals)))
         return context.make_tuple(builder, block, sums)
 
-    return block(block, source, _offsets, weights, types.intp, _lanes), codegen
+    return block(block, source, row_at, places, types.intp, types.intp, types.intp, weights, _lanes), codegen
 
 
 @intrinsic
@@ -214,6 +216,18 @@ def colour_product(_: Any, source: Any, at: Any, depth: Any, weights: Any, weigh
         return builder.sitofp(emit_shuffle(builder, sums, [0, 4, 8, 12] * 4), FLOATS)
 
     return vector_type(source, types.intp, types.intp, weights, types.intp), codegen
+
+
+def _neighbours(
+    context: Any, builder: Any, array_type: Any, row_at: Any, places: Any, first: Any, step: Any, stride: Any
+) -> Iterator[Any]:
+    def element(array: Any, *at: Any) -> Any:
+        # Were the load not atomic, LLVM would keep every row's place across the taps, and run out of registers.
+        pointer = emit_pointer(context, builder, array_type, array, *at, to=I32)
+        return builder.sext(builder.load_atomic(pointer, "monotonic", 4), first.type)
+
+    for row in range(ROWS):
+        yield builder.mul(element(row_at, step, element(places, first, first.type(row))), stride)
 
 
 def _each(builder: Any, values: Any) -> list[Any]:
