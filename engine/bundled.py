@@ -1,4 +1,4 @@
-"""Where the shipped files are: inside the two packages once installed, and beside them in a checkout."""
+"""The shipped files lie inside the two packages once they are installed, and beside them in a checkout."""
 
 from pathlib import Path
 

@@ -107,7 +107,7 @@ def _open_unnamed(folder: Path) -> BinaryIO | None:
 
 @functools.cache
 def _remove_abandoned_drafts(folder: Path) -> None:
-    """Look through each folder only once, as it may be large. A recent draft may be another process's, and stays."""
+    """Remove old drafts, once for each folder, as it may be large. A recent one may be another process's, and stays."""
     for draft in folder.glob(_DRAFT_NAME.format("*")):
         with suppress(OSError):
             if time.time() - draft.stat().st_mtime > _ABANDONED_AFTER_SECONDS:

@@ -1,11 +1,11 @@
-"""Rectangles of whole pixels."""
+"""Defines the rectangle of whole pixels that the engine and the window both use."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 
 class Rect(NamedTuple):
-    """Includes `left` and `top`, and excludes `right` and `bottom`."""
+    """A rectangle includes `left` and `top`, and excludes `right` and `bottom`."""
 
     left: int
     top: int
@@ -38,7 +38,7 @@ class Rect(NamedTuple):
 
     @property
     def slices(self) -> tuple[slice, slice]:
-        """Rows and columns, to index an array."""
+        """These slices of rows and columns index the rectangle in an array."""
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
     def contains(self, x: float, y: float) -> bool:
@@ -53,13 +53,13 @@ class Rect(NamedTuple):
         return Rect(left, top, right if right > left else left, bottom if bottom > top else top)
 
     def __or__(self, other: "Rect") -> "Rect":
-        """The smallest rectangle that holds both."""
+        """Return the smallest rectangle that holds both."""
         if self.is_empty or other.is_empty:
             return other if self.is_empty else self
         return Rect(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
 
     def without(self, other: "Rect") -> list["Rect"]:
-        """What is left of this one, as at most four rectangles."""
+        """Return what is left of this rectangle outside `other`, as at most four rectangles."""
         hole = self & other
         if hole.is_empty:
             return [] if self.is_empty else [self]
@@ -74,7 +74,7 @@ class Rect(NamedTuple):
         return [part for part in parts if not part.is_empty]
 
     def holding(self, other: "Rect") -> "Rect":
-        """`other`, pushed inside this one, and cut only if it is larger."""
+        """Push `other` inside this rectangle, and cut it only if it is larger."""
         width, height = min(other.width, self.width), min(other.height, self.height)
         left = min(max(other.left, self.left), self.right - width)
         return Rect.of_size(width, height, left, min(max(other.top, self.top), self.bottom - height))
@@ -83,21 +83,21 @@ class Rect(NamedTuple):
         return Rect(self.left + dx, self.top + dy, self.right + dx, self.bottom + dy) if dx or dy else self
 
     def within(self, outer: "Rect") -> "Rect":
-        """Measured from the corner of `outer`."""
+        """Return this rectangle as measured from the top left corner of `outer`."""
         return self.moved(-outer.left, -outer.top)
 
     def grown(self, margin: int) -> "Rect":
         return Rect(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
 
     def coarsened(self, step: int) -> "Rect":
-        """The squares of side `step` that this touches, counted in such squares."""
+        """Return the squares of side `step` that this rectangle touches, counted in such squares."""
         return Rect(self.left // step, self.top // step, -(-self.right // step), -(-self.bottom // step))
 
     def scaled(self, factor: int) -> "Rect":
         return Rect(self.left * factor, self.top * factor, self.right * factor, self.bottom * factor)
 
     def grid_cells(self, width: int, height: int) -> Iterator["Rect"]:
-        """The whole cells that this touches, of a grid through the origin."""
+        """Yield the whole cells that this rectangle touches, in a grid that runs through the origin."""
         if not self.is_empty:
             for top in range(self.top // height * height, self.bottom, height):
                 for left in range(self.left // width * width, self.right, width):

@@ -1,4 +1,4 @@
-"""An inset, as manuals have them: the whole image with one region boxed, and that region enlarged beside it."""
+"""Makes an inset: the whole image with one region boxed, and that region enlarged beside it."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ _BELOW_ADVANTAGE = 1.3
 
 @dataclass(frozen=True)
 class InsetLayout:
-    """Where the parts of an inset lie, in the pixels of its sheet."""
+    """A layout says where the parts of an inset lie, in the pixels of its sheet."""
 
     sheet: Rect
     image: Rect

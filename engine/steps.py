@@ -1,4 +1,4 @@
-"""Long work as a generator: it yields how far along it is, from 0 to 1, and returns its result.
+"""Long work is written as a generator. It yields how far along it is, from 0 to 1, and returns its result.
 
 Whoever drives it can show progress, do something more urgent between steps, or close it to cancel.
 """
@@ -13,6 +13,7 @@ Steps: TypeAlias = Generator[float, None, Result]
 
 
 def finish(steps: Steps[Result], on_progress: Callable[[float], object] = lambda _: None) -> Result:
+    """Do all of the work at once, and return its result."""
     driver = reporting(steps, on_progress)
     try:
         while True:
@@ -23,7 +24,7 @@ def finish(steps: Steps[Result], on_progress: Callable[[float], object] = lambda
 
 
 def reporting(steps: Steps[Result], report: Callable[[float], Report]) -> Generator[Report, None, Result]:
-    """The same work, yielding `report(progress)` at each step."""
+    """Do the same work, but yield `report(progress)` at each step."""
     with closing(steps):
         try:
             while True:
@@ -34,5 +35,5 @@ def reporting(steps: Steps[Result], report: Callable[[float], Report]) -> Genera
 
 
 def as_part(steps: Steps[Result], done: int, parts: int) -> Steps[Result]:
-    """The same work, as one of several equal parts of which `done` are behind."""
+    """Do the same work, but report it as one of several equal parts, of which `done` are finished."""
     return reporting(steps, lambda progress: (done + progress) / parts)

@@ -1,4 +1,4 @@
-"""The one mapping between source pixels and the pixels of a frame.
+"""A viewport is the one mapping between source pixels and the pixels of a frame.
 
 Source pixel (i, j) covers [i, i + 1) x [j, j + 1). Frame pixel (u, v) shows the image at
 (x + (u + 0.5) / scale, y + (v + 0.5) / scale). Scale 1 is one source pixel for each device pixel.
@@ -16,7 +16,7 @@ from engine.geometry import Rect
 MIN_SCALE = 1e-6
 MAX_SCALE = 4096
 MAX_ZOOM = 256.0
-"""As far as the window goes."""
+"""The window zooms no further than this."""
 _FARTHEST = 1e9
 
 Point = tuple[float, float]
@@ -51,13 +51,13 @@ class Viewport:
 
     @classmethod
     def covering(cls, source_rect: Rect, width: int, height: int) -> "Viewport":
-        """Exactly `source_rect`, in a frame of this size."""
+        """Make the view that shows exactly `source_rect` in a frame of this size."""
         left, top = source_rect[:2]
         return cls(left, top, width / source_rect.width, height / source_rect.height, width, height)
 
     @classmethod
     def enlarging(cls, source_rect: Rect, scale: float) -> "Viewport":
-        """Exactly `source_rect`, in a frame of `round(size * scale)`."""
+        """Make the view that shows exactly `source_rect` in a frame of `round(size * scale)`."""
         check_scale(scale)
         width, height = (max(1, round(side * scale)) for side in (source_rect.width, source_rect.height))
         return cls.covering(source_rect, width, height)
@@ -72,7 +72,7 @@ class Viewport:
 
     @property
     def centre(self) -> Point:
-        """In the frame."""
+        """This is the middle of the frame, in frame pixels."""
         return self.width / 2, self.height / 2
 
     def to_source(self, frame_point: Point) -> Point:
@@ -82,7 +82,7 @@ class Viewport:
         return (source_point[0] - self.x) * self.scale_x, (source_point[1] - self.y) * self.scale_y
 
     def source_centres(self, frame_rect: Rect) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """The source x of each column and the source y of each row."""
+        """Return the source x of each column and the source y of each row."""
         columns, rows = (
             np.arange(frame_rect.left + 0.5, frame_rect.right),
             np.arange(frame_rect.top + 0.5, frame_rect.bottom),
@@ -90,7 +90,7 @@ class Viewport:
         return self.x + columns / self.scale_x, self.y + rows / self.scale_y
 
     def source_under(self, frame_rect: Rect) -> Rect:
-        """The source pixels that are among the four nearest to any of these frame pixels."""
+        """Return the source pixels that are among the four nearest to any of these frame pixels."""
         left, top = self.to_source((frame_rect.left + 0.5, frame_rect.top + 0.5))
         right, bottom = self.to_source((frame_rect.right - 0.5, frame_rect.bottom - 0.5))
         return Rect(
@@ -98,23 +98,23 @@ class Viewport:
         )
 
     def frame_over(self, source_rect: Rect) -> Rect:
-        """The frame pixels whose centres lie in `source_rect`, whether or not the frame reaches them."""
+        """Return the frame pixels whose centres lie in `source_rect`, whether or not the frame reaches them."""
         edges = (*self.to_frame(source_rect[:2]), *self.to_frame(source_rect[2:]))
         return Rect(*(math.ceil(round(edge - 0.5, 6)) for edge in edges))
 
     def whole_pixel_shift(self, other: "Viewport") -> tuple[int, int] | None:
-        """Where the corner of `other` lies in this frame, if the two have the same pixel grid."""
+        """Return where the corner of `other` lies in this frame, if the two have the same pixel grid."""
         u, v = self.to_frame((other.x, other.y))
         aligned = abs(u - round(u)) < 1e-4 and abs(v - round(v)) < 1e-4
         same_scale = (self.scale_x, self.scale_y) == (other.scale_x, other.scale_y)
         return (round(u), round(v)) if aligned and same_scale else None
 
     def cropped(self, frame_rect: Rect) -> "Viewport":
-        """The same pixel grid, with `frame_rect` as its frame."""
+        """Return the view that has the same pixel grid, and `frame_rect` as its frame."""
         x, y = self.to_source(frame_rect[:2])
         return replace(self, x=x, y=y, width=frame_rect.width, height=frame_rect.height)
 
     def placing(self, source_point: Point, frame_point: Point, scale: float) -> "Viewport":
-        """A frame of the same size at `scale`, with `source_point` at `frame_point`."""
+        """Return a view of the same size at `scale`, with `source_point` at `frame_point`."""
         x, y = source_point[0] - frame_point[0] / scale, source_point[1] - frame_point[1] / scale
         return replace(self, x=x, y=y, scale_x=scale, scale_y=scale)

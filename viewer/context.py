@@ -1,4 +1,4 @@
-"""The parts of the window that every feature may use."""
+"""The context holds the parts of the window that every feature may use."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The GUI thread's way to the engine thread."""
+"""The GUI thread reaches the engine thread through this link."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ Reply = TypeVar("Reply")
 
 
 class Priority(IntEnum):
-    """The order of the engine's work. A slow method goes after quick ones, and waits while the main view moves."""
+    """The engine works in this order. A slow method goes after quick ones, and waits while the main view moves."""
 
     MAIN_VIEW = 0
     LOADING = auto()

@@ -1,4 +1,4 @@
-"""Coroutines started from the window. Nothing here nests an event loop, which would stall the other tasks."""
+"""Runs the coroutines that the window starts. Nothing here nests an event loop, which would stall the other tasks."""
 
 import asyncio
 import logging

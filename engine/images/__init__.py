@@ -1,4 +1,4 @@
-"""Image files as people really have them, read as upright 8-bit sRGB arrays."""
+"""Reads image files, as people really have them, into upright 8-bit sRGB arrays."""
 
 from engine.images.folders import images_in
 from engine.images.formats import SUFFIXES

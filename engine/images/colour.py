@@ -14,9 +14,9 @@ from engine.images.pixels import Pixels, strips
 
 Values = NDArray[np.floating[Any]]
 Transfer = Callable[[Values], Values]
-"""Maps stored values from 0 to 1 to linear light, in which the white of a page is 1."""
+"""A transfer function maps stored values from 0 to 1 to linear light, in which the white of a page is 1."""
 Chromaticities = tuple[float, ...]
-"""The x and y of white, red, green and blue, in that order."""
+"""These are the x and y of white, red, green and blue, in that order."""
 
 _D65 = (0.3127, 0.3290)
 _P3 = (0.680, 0.320, 0.265, 0.690, 0.150, 0.060)
@@ -24,7 +24,7 @@ SRGB_CHROMATICITIES = (*_D65, 0.640, 0.330, 0.300, 0.600, 0.150, 0.060)
 _BRADFORD = np.array([[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]])
 
 _WHITE_NITS = 203
-"""The brightness of a white page in an HDR image (ITU-R BT.2408)."""
+"""A white page is this bright in an HDR image (ITU-R BT.2408)."""
 _KNEE = 2 / 3
 """Tone mapping leaves light below this alone. At worst, the white of a page becomes level 235."""
 
@@ -89,12 +89,12 @@ _TRANSFERS: dict[int, Transfer] = {
 
 @dataclass(frozen=True)
 class ColourSpace:
-    """What an image's stored values mean. The defaults are sRGB."""
+    """A colour space says what an image's stored values mean. The defaults are sRGB."""
 
     chromaticities: Chromaticities = SRGB_CHROMATICITIES
     transfer: Transfer = _srgb
     full_range: bool = True
-    """If not, black is stored as 16 and white as 235, as in video."""
+    """Without the full range, black is stored as 16 and white as 235, as in video."""
 
 
 SRGB = ColourSpace()

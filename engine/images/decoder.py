@@ -1,4 +1,4 @@
-"""Decoding a file with Pillow. The formats that need more than that each have a subclass in a file of their own."""
+"""Decodes a file with Pillow. The formats that need more than that each have a subclass in a file of their own."""
 
 import contextlib
 import struct
@@ -21,11 +21,11 @@ class UnsupportedError(Exception):
 
 
 class Decoder:
-    """One open file. Making it reads only the header, so the size can be checked before any memory is spent."""
+    """A decoder first reads only its file's header, so that the size can be checked before any memory is spent."""
 
     frame_word = "frame"
     applied_orientation = 1
-    """The EXIF orientation that `decode` applies by itself, and removes from the image's metadata."""
+    """`decode` applies this EXIF orientation by itself, and removes it from the image's metadata."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file

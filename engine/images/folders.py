@@ -20,7 +20,7 @@ def images_in(folder: Path, recursive: bool = False) -> list[Path]:
 
 
 def is_image(path: Path) -> bool:
-    """Look inside only if the name does not tell, as in `Screenshot 10.15.30`: a read may fetch a cloud file."""
+    """Tell an image by its name, as a read may fetch a cloud file. Only one like `Screenshot 10.15.30` is read."""
     suffix = path.suffix.lower()
     if suffix in SUFFIXES or suffix in UNSUPPORTED_SUFFIXES:
         return not path.is_dir()

@@ -1,4 +1,4 @@
-"""The image formats that CrispZoom opens, and those that it knows well enough to refuse by name."""
+"""Lists the image formats that CrispZoom opens, and those that it knows well enough to refuse by name."""
 
 import re
 from typing import NamedTuple
@@ -10,7 +10,7 @@ class Format(NamedTuple):
     name: str
     suffixes: tuple[str, ...]
     signature: bytes | None = None
-    """A regular expression for the first bytes of such a file, if they tell the format."""
+    """This regular expression matches the first bytes of such a file, if they tell the format."""
 
 
 PNG = Format("PNG", (".png", ".apng"), rb"\x89PNG")
@@ -52,7 +52,7 @@ _PDF = Format("PDF", (".pdf",), rb"%PDF-")
 """A document in a folder is no image that anybody misses, but one that is opened on purpose gets its name."""
 
 SUFFIXES = tuple(suffix for image_format in SUPPORTED for suffix in image_format.suffixes)
-"""The suffixes of the files that open."""
+"""Files with these suffixes open."""
 UNSUPPORTED_SUFFIXES = tuple(suffix for image_format in UNSUPPORTED for suffix in image_format.suffixes)
 
 

@@ -1,4 +1,4 @@
-"""AVIF and HEIC, which share a container. Pillow decodes the first; pi-heif decodes the second and describes both."""
+"""AVIF and HEIC share a container. Pillow decodes the first; pi-heif decodes the second and describes both."""
 
 import contextlib
 from typing import Any

@@ -1,4 +1,4 @@
-"""Images as Python programs hold them: paths, PIL images and arrays."""
+"""Takes images as Python programs hold them: paths, PIL images and arrays."""
 
 import io
 import os

@@ -1,4 +1,4 @@
-"""Which way up an image is, and how large it prints. Broken metadata counts as none."""
+"""Reads which way up an image is, and how large it prints. Broken metadata counts as none."""
 
 import contextlib
 
@@ -8,7 +8,7 @@ from PIL.ExifTags import Base as Tag
 from engine.images.decoder import DECODING_ERRORS
 
 Dpi = tuple[float, float]
-"""Pixels per inch, across and down."""
+"""A resolution is in pixels per inch, across and down."""
 
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -21,7 +21,7 @@ _TURNS = {
 }
 _SIDEWAYS = (5, 6, 7, 8)
 INCH, _CENTIMETRE = 2, 3
-"""Values of EXIF's ResolutionUnit."""
+"""These are values of EXIF's ResolutionUnit."""
 
 
 def orientation_of(image: Image.Image) -> int:

@@ -1,4 +1,4 @@
-"""The array that holds an image everywhere in CrispZoom."""
+"""Defines the array that holds an image everywhere in CrispZoom."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from PIL import Image
 from engine.errors import CrispZoomError
 
 Pixels = NDArray[np.uint8]
-"""Height x width x 3, or x 4 with straight (not premultiplied) alpha."""
+"""An image is height x width x 3, or x 4 with straight (not premultiplied) alpha."""
 
 MAX_PIXELS = 175_000_000
 

@@ -1,4 +1,4 @@
-"""What PNG needs beyond Pillow: colour chunks, 16-bit colour, large metadata and Apple's variant."""
+"""Adds what PNG needs beyond Pillow: colour chunks, 16-bit colour, large metadata and Apple's variant."""
 
 import io
 import struct

@@ -1,4 +1,4 @@
-"""ICC profiles."""
+"""Applies ICC profiles, and recognises those that stand for HDR."""
 
 import contextlib
 import io

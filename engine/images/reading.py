@@ -1,4 +1,4 @@
-"""From a file to pixels: choose its decoder, convert its colour, turn it upright, and put any failure into words."""
+"""Reads a file: chooses its decoder, converts its colour, turns it upright, and puts any failure into words."""
 
 import io
 import logging
@@ -34,7 +34,7 @@ class DecodedImage:
     """The array is read-only, and has alpha only if some pixel is not opaque."""
     dpi: Dpi | None = None
     part: str = ""
-    """Which part of the file this is, such as "page 1 of 3". It is empty if the file holds nothing else."""
+    """This names the part of the file, such as "page 1 of 3". It is empty if the file holds nothing else."""
 
     def warn_if_partial(self, name: object) -> None:
         """Log that the rest of the file is left out. The commands print this log, and so does Python by default."""

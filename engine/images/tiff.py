@@ -1,4 +1,4 @@
-"""What TIFF needs beyond Pillow, which decodes several of its layouts wrongly and without an error."""
+"""Adds what TIFF needs beyond Pillow, which decodes several of its layouts wrongly and without an error."""
 
 import contextlib
 import itertools

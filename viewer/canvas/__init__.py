@@ -1,1 +1,1 @@
-"""The picture on screen: asking the engine for it, and painting what is at hand."""
+"""The canvas asks the engine for the picture on screen, and paints what is at hand meanwhile."""

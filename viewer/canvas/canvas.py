@@ -1,4 +1,4 @@
-"""The main view: the widget that asks for the pictures of what is in sight, and paints them."""
+"""The canvas is the main view. It asks for the pictures of what is in sight, and paints them."""
 
 import math
 

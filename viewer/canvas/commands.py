@@ -1,4 +1,4 @@
-"""The commands that choose what the canvas draws besides the image."""
+"""These commands choose what the canvas draws besides the image."""
 
 from viewer.state.state import State
 from viewer.ui.commands import Commands, Section, toggle

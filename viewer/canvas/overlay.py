@@ -1,4 +1,4 @@
-"""How something outside the canvas, such as a tool, takes part in its picture."""
+"""An overlay lets something outside the canvas, such as a tool, take part in its picture."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from viewer.state.rendition import Rendition
 
 
 class Pane(NamedTuple):
-    """An upright strip of the canvas and what fills it. Its edges are shares of the canvas's width."""
+    """A pane is an upright strip of the canvas and what fills it. Its edges are shares of the canvas's width."""
 
     rendition: Rendition
     left: float = 0.0
@@ -22,7 +22,7 @@ class Pane(NamedTuple):
 
 
 class Overlay(Observable):
-    """Something that divides the canvas or draws over it. The canvas is repainted when one of its fields changes."""
+    """An overlay divides the canvas or draws over it. The canvas is repainted when one of its fields changes."""
 
     def arrange(self, panes: tuple[Pane, ...]) -> tuple[Pane, ...]:
         """Return the panes to show in place of `panes`, from left to right."""

@@ -1,4 +1,4 @@
-"""A small map of the whole image, with the part in view marked. A click or a drag goes there."""
+"""The overview is a small map of the whole image, with the part in view marked. A click or a drag goes there."""
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen

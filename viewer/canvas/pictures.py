@@ -53,7 +53,7 @@ class Stage(Enum):
 
 
 class Cost(NamedTuple):
-    """What a whole frame of one source cost at one scale. A pan, which reuses most of a frame, does not change it."""
+    """A whole frame of one source cost this at one scale. A pan, which reuses most of a frame, does not change it."""
 
     seconds: float = 0.0
     encoded: int = 0

@@ -50,7 +50,7 @@ class Renderer(QObject):
 
     @property
     def final(self) -> Picture | None:
-        """The finished picture of the latest request, if it has come."""
+        """This is the finished picture of the latest request, if it has come."""
         last = self.pictures[-1] if self.pictures else None
         return last if last and last.final and last.request == self.request else None
 

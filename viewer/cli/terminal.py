@@ -42,7 +42,7 @@ def telling_image_warnings() -> Iterator[None]:
 
 
 class Progress:
-    """A bar over a number of items. It shows only on a terminal, and counts several items if they have a `unit`."""
+    """A progress bar shows only on a terminal. It counts its items too, if there are several and they have a `unit`."""
 
     def __init__(self, items: int, unit: str = "") -> None:
         self._done = 0

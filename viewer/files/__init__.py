@@ -1,1 +1,1 @@
-"""Images on their way in and out: opening, pasting and exporting."""
+"""Brings images in and takes them out: it opens, pastes, reloads, exports and runs batches."""

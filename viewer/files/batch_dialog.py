@@ -31,7 +31,7 @@ _MOST_NAMED = 3
 
 @dataclass(frozen=True)
 class _Request:
-    """The choices that decide the plan. Planning reads the disk, so another thread gets this copy of them."""
+    """These choices decide the plan. Planning reads the disk, so another thread gets this copy of them."""
 
     inputs: tuple[Path, ...]
     folder: Path

@@ -1,4 +1,4 @@
-"""The controls that the export and the batch dialogs share."""
+"""Makes the controls that the export and the batch dialogs share."""
 
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox
 

@@ -25,7 +25,7 @@ class Extent(Enum):
 
 @dataclass(frozen=True)
 class Export:
-    """What the user chose in the dialog."""
+    """An export holds what the user chose in the dialog."""
 
     extent: Extent
     rect: Rect
@@ -54,7 +54,6 @@ class ExportDialog(QDialog):
         region = selection or source.rect
         self._extents = {each: QRadioButton(each.value) for each in Extent}
         self._extents[extent or self._usual_extent(selection)].setChecked(True)
-        self._extents[Extent.INSET].setEnabled(selection is not None)
         self._edges = [
             _pixel_box("Left", region.left, 0, self._image.width - 1),
             _pixel_box("Top", region.top, 0, self._image.height - 1),

@@ -1,4 +1,4 @@
-"""A small picture of how an inset will be laid out."""
+"""Shows in a small picture how an inset will be laid out."""
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen

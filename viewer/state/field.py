@@ -1,4 +1,4 @@
-"""Typed attributes that emit a Qt signal when they change."""
+"""Fields are typed attributes that emit a Qt signal when they change."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ Value = TypeVar("Value")
 
 
 class Observable(QObject):
-    """An object that has `Field`s. Only the GUI thread may use it."""
+    """An observable is an object that has `Field`s. Only the GUI thread may use it."""
 
     changed = Signal()
     """One or more of the fields changed. This follows their own signals."""
@@ -37,7 +37,7 @@ class Observable(QObject):
 
 
 class Field(Generic[Value]):
-    """An attribute of an `Observable`. Giving the field `name` a different value emits the signal `name_changed`.
+    """A field is an attribute of an `Observable`. Giving the field `name` a new value emits the signal `name_changed`.
 
     The class declares that signal beside the field. Values are replaced, and never changed in place.
     """

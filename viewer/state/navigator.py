@@ -1,4 +1,4 @@
-"""Where the user is looking. All points and distances are in device pixels."""
+"""The navigator knows where the user is looking. All points and distances are in device pixels."""
 
 from dataclasses import replace
 

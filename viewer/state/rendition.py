@@ -1,4 +1,4 @@
-"""The ways in which a view can show the source."""
+"""Names the ways in which a view can show the source."""
 
 from enum import Enum, auto
 from typing import NamedTuple
@@ -21,7 +21,7 @@ class Kind(Enum):
 
 
 class Rendition(NamedTuple):
-    """One thing that can fill a view: a method's result, that result's error, or the reference."""
+    """A rendition is one thing that can fill a view: a method's result, that result's error, or the reference."""
 
     method: str
     kind: Kind = Kind.RESULT

@@ -1,4 +1,4 @@
-"""The pixels that the window shows: a still image, or a frame of the live magnifier.
+"""A source is the pixels that the window shows: a still image, or a frame of the live magnifier.
 
 Nobody writes to a source's pixels, so every thread may read them.
 """
@@ -11,12 +11,12 @@ from engine.geometry import Rect
 from engine.images import Dpi, Pixels
 
 FileStamp = tuple[int, int]
-"""A file's modification time and size, which tell one version of it from the next."""
+"""A stamp is a file's modification time and size, which tell one version of it from the next."""
 
 
 @dataclass(frozen=True, eq=False)
 class Still:
-    """An image that does not change: a file, a paste or a capture."""
+    """A still is an image that does not change: a file, a paste or a capture."""
 
     pixels: Pixels
     name: str
@@ -38,7 +38,7 @@ class Still:
 
 @dataclass(frozen=True, eq=False)
 class LiveMonitor:
-    """A monitor during one live session. The engine's tile grid is fixed to it, so a moving region is only a pan."""
+    """The engine's tile grid is fixed to this monitor for one live session, so that a moving region is only a pan."""
 
     width: int
     height: int
@@ -46,7 +46,7 @@ class LiveMonitor:
 
 @dataclass(frozen=True, eq=False)
 class LiveFrame:
-    """One grab of the live magnifier's region."""
+    """A live frame is one grab of the live magnifier's region."""
 
     name: ClassVar[str] = "Live"
     pixels: Pixels

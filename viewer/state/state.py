@@ -1,4 +1,4 @@
-"""The state that several features share. What only one tool needs is a field of that tool."""
+"""Holds the state that several features share. What only one tool needs is a field of that tool."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,7 +19,7 @@ _UNSAVED_KEPT = 20
 
 
 class State(Observable):
-    """The image on show, and how the user wants it shown."""
+    """The state holds the image on show, and how the user wants it shown."""
 
     source = Field[Source | None](None)
     """The source is set through `show` and `go_back`, which keep the history and the view in step with it."""
@@ -83,7 +83,7 @@ class State(Observable):
 
     @property
     def still(self) -> Still | None:
-        """The source, if it is a still."""
+        """This is the source, if it is a still."""
         return self.source if isinstance(self.source, Still) else None
 
     @property
@@ -102,7 +102,7 @@ class State(Observable):
 
     @property
     def path(self) -> Path | None:
-        """The source's file, if it has one."""
+        """This is the source's file, if it has one."""
         return self.still.path if self.still else None
 
     @property

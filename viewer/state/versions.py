@@ -1,4 +1,4 @@
-"""Two versions of one screen, which the window shows in the same view."""
+"""Pairs two versions of one screen, which the window shows in the same view."""
 
 from typing import NamedTuple
 

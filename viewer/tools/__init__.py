@@ -1,1 +1,1 @@
-"""The tools that act on the canvas. Each is one file, and one line in `registry.py`."""
+"""Tools act on the canvas. Each is one file, and one line in `registry.py`."""

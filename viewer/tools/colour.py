@@ -30,7 +30,7 @@ class Colour(NamedTuple):
 
     @property
     def rgb(self) -> str:
-        """The colour as CSS writes it."""
+        """This is the colour as CSS writes it."""
         channels = f"{self.red}, {self.green}, {self.blue}"
         return f"rgba({channels}, {round(self.alpha / 255, 3):g})" if self.alpha < 255 else f"rgb({channels})"
 

@@ -1,4 +1,4 @@
-"""Moving about the image: panning and zooming by the pointer, the trackpad and the keys."""
+"""Pans and zooms by the pointer, the trackpad and the keys."""
 
 from collections.abc import Mapping
 from functools import partial

@@ -1,4 +1,4 @@
-"""The list of tools."""
+"""Lists the tools."""
 
 from viewer.tools import colour, pan, ruler, select, versions, wipe
 from viewer.tools.tool import Tool

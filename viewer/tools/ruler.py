@@ -18,7 +18,7 @@ from viewer.tools.tool import Drag, Tool
 from viewer.ui.commands import Command, Commands, Section, toggle
 
 Corner = tuple[int, int]
-"""A corner between source pixels. Pixel (x, y) lies to the right of corner (x, y) and below it."""
+"""A corner lies between source pixels. Pixel (x, y) lies to the right of corner (x, y) and below it."""
 
 _EDGE_LEVELS = 6
 """A colour that differs by more than this is an edge. A faint panel on white counts, and most JPEG noise does not."""

@@ -1,4 +1,4 @@
-"""What a tool is. A tool overrides only the methods that it needs, here and in `Overlay`."""
+"""Defines what a tool is. A tool overrides only the methods that it needs, here and in `Overlay`."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -17,7 +17,7 @@ _GRIP_PIXELS = 9
 
 
 class Drag(NamedTuple):
-    """What pressing the button at some point and then moving would do."""
+    """A drag says what pressing the button at some point and then moving would do."""
 
     move: Callable[[Point], None]
     """This is called with each new position of the pointer while the button is down."""
@@ -27,7 +27,7 @@ class Drag(NamedTuple):
 
 
 class Tool(Overlay):
-    """One way of acting on the canvas. The points that it is given are in the canvas's device pixels."""
+    """A tool is one way of acting on the canvas. The points that it is given are in the canvas's device pixels."""
 
     pointer_help: ClassVar[Mapping[str, str]] = {}
     """The shortcut sheet lists these gestures, each with what it does."""

@@ -138,7 +138,7 @@ def _size_remark(versions: Versions) -> str:
 
 
 class _VersionChooser(QWidget):
-    """A button for each version, and one that closes the version that is not on show."""
+    """The chooser has a button for each version, and one that closes the version that is not on show."""
 
     def __init__(self, state: State) -> None:
         super().__init__()

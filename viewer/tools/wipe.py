@@ -1,4 +1,4 @@
-"""The wipe: a line that can be dragged across the canvas, with a different rendition on each side."""
+"""The wipe is a line that can be dragged across the canvas, with a different rendition on each side."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter
@@ -103,7 +103,7 @@ class WipeTool(Tool):
 
 
 class _SideChooser(QWidget):
-    """The two boxes that choose what is left and right of the wipe."""
+    """These two boxes choose what is left and right of the wipe."""
 
     def __init__(self, wipe: WipeTool) -> None:
         super().__init__()

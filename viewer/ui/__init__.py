@@ -1,1 +1,1 @@
-"""The parts that every feature builds its interface from: commands, dialogs, widgets and the theme."""
+"""Every feature builds its interface from these parts: commands, dialogs, widgets and the theme."""

@@ -1,4 +1,4 @@
-"""The message that floats over the picture."""
+"""The banner is the message that floats over the picture."""
 
 from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
@@ -11,7 +11,7 @@ _READING_MS = 80
 
 
 class Banner(QFrame):
-    """A message that floats over its parent, and so never moves the picture. A problem stays until it is closed."""
+    """A banner floats over its parent, and so never moves the picture. A problem stays until it is closed."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -43,7 +43,7 @@ class Banner(QFrame):
         self._say(text, "#2d3340")
 
     def report(self, text: str) -> None:
-        """Say how long work ended. This stays until it is closed, since the user may have been away."""
+        """Say how a long job ended. This stays until it is closed, since the user may have been away."""
         self.notify(text)
         self._timer.stop()
 

@@ -1,4 +1,4 @@
-"""How a feature describes its commands. The menus, the toolbar, the keys and the help are all made from these."""
+"""A feature describes its commands with these types. The menus, toolbar, keys and help are made from them."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ ARROW_KEYS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 
 
 class Section(Enum):
-    """A run of entries between two of a menu's separators."""
+    """A section is a run of entries between two of a menu's separators."""
 
     OPEN = auto()
     BROWSE = auto()
@@ -49,7 +49,7 @@ MENU_BAR = {
 
 @dataclass(frozen=True)
 class Command:
-    """One thing that the user can ask for. `enabled` and `checked` are asked again whenever the state changes."""
+    """A command is one thing that the user can ask for. `enabled` and `checked` are asked again at each change."""
 
     name: str
     text: str

@@ -1,4 +1,4 @@
-"""Dialogs that a coroutine awaits. None of them nests an event loop, which would stall the other tasks."""
+"""A coroutine awaits these dialogs. None of them nests an event loop, which would stall the other tasks."""
 
 import asyncio
 from pathlib import Path

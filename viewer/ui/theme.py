@@ -1,4 +1,4 @@
-"""Light and dark colours, and icons that follow them."""
+"""Defines the light and dark colours, and draws icons that follow them."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""Small widgets that several parts of the window use. None of them reads users' text as markup."""
+"""Several parts of the window use these small widgets. None of them reads users' text as markup."""
 
 import html
 from typing import TypeVar
@@ -71,7 +71,7 @@ def action_button(action: QAction, text: str) -> QPushButton:
 
 
 class ShrinkingLabel(QLabel):
-    """A label that elides its text to fit. New text never makes the window lay itself out again."""
+    """This label elides its text to fit. New text never makes the window lay itself out again."""
 
     def __init__(self, name: str, like: str = "", dim: bool = False) -> None:
         super().__init__()

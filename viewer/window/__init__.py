@@ -1,1 +1,1 @@
-"""The main window, and its menus, toolbar, status bar and help. It wires the features together."""
+"""The main window wires the features together, and gives them menus, a toolbar, a status bar and help."""

@@ -11,7 +11,7 @@ from viewer.ui.commands import Command, Commands, Menu, merged_menus
 
 
 class Actions(dict[str, QAction]):
-    """The action of each command, by the command's name."""
+    """This holds the action of each command, by the command's name."""
 
     def __init__(self, context: Context, features: Iterable[Commands]) -> None:
         super().__init__()

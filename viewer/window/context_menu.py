@@ -1,4 +1,4 @@
-"""The menu that a right click opens."""
+"""Builds the menu that a right click opens."""
 
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtWidgets import QMenu, QWidget

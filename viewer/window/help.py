@@ -1,4 +1,4 @@
-"""The shortcut sheet and the About box."""
+"""Builds the shortcut sheet and the About box."""
 
 import html
 from collections.abc import Callable

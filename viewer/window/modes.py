@@ -1,4 +1,4 @@
-"""The window's compact and full-screen modes."""
+"""Switches the window's compact and full-screen modes."""
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QToolBar

@@ -1,4 +1,4 @@
-"""The status bar: the zoom, the position, the colour, what the tools measure, and whether the picture is final."""
+"""The status bar shows the zoom, the position, the colour, what the tools measure, and whether the picture is final."""
 
 from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
@@ -27,7 +27,7 @@ class _Field(ShrinkingLabel):
 
 
 class _ColourField(_Field):
-    """A colour's hex value, with a swatch to its left."""
+    """This field shows a colour's hex value, with a swatch to its left."""
 
     def __init__(self) -> None:
         super().__init__("Colour", "#DDDDDD")

@@ -1,4 +1,4 @@
-"""The toolbar: the commands that ask to be on it, grouped by menu, and then the tools' controls."""
+"""The toolbar has the commands that ask to be on it, grouped by menu, and then the tools' controls."""
 
 from itertools import groupby
 

@@ -1,4 +1,4 @@
-"""What the window shows while it has no image."""
+"""The window shows this page while it has no image."""
 
 from collections.abc import Mapping
 

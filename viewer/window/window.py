@@ -1,4 +1,4 @@
-"""The main window, which makes the features and wires them together."""
+"""The main window makes the features and wires them together."""
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QDragEnterEvent, QDropEvent, QIcon
