@@ -22,8 +22,11 @@ from engine.images import Pixels
 from engine.viewport import Viewport
 
 _SMALLEST_PIECE, _LARGEST_PIECE = 128, 512
-_PIECE_SECONDS = 0.08
-"""A piece in which nothing is flat may take this long. A usual one takes a third of it, over dozens of launches."""
+_PIECE_SECONDS = 0.04
+"""A piece in which nothing is flat may take this long, and a usual one takes a third of it.
+
+Quadrants holds the GIL while it waits for the device, so the window waits for each piece too.
+"""
 _QUERY_SCALE = 4.5
 """A piece of the frame is at most this many times as wide as a piece of the source, which keeps its query short."""
 
