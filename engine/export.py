@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine.backends.feature_cache import FEATURES
 from engine.geometry import Rect
 from engine.images import Dpi
 from engine.saving import ImageWriter
@@ -26,5 +27,7 @@ def render_for_file(zoom: Zoom, view: Viewport, path: Path, dpi: Dpi | None) -> 
     count = min(max(round(view.frame_rect.area / band_area), 1), view.height)
     for number in range(count):
         band = Rect(0, view.height * number // count, view.width, view.height * (number + 1) // count)
+        started = next(FEATURES.clock)
         writer.add((yield from as_part(zoom.render_steps(view.cropped(band)), number, count)))
+        FEATURES.drop_unused(zoom.work, started)  # What this band did not need lies above it.
     return writer

@@ -32,6 +32,13 @@ class FeatureCache:
             while (used := self.used_bytes) and used + new_bytes > self.budget_bytes:
                 min((section for section in self.sections if section.used_bytes), key=_oldest_use).drop_oldest()
 
+    def drop_unused(self, owner: object, since: int) -> None:
+        """Drop the tiles of this owner's sections that have not been used since that reading of the clock."""
+        with self.lock:
+            for section in self.sections:
+                while section.owner is owner and section.entries and _oldest_use(section) < since:
+                    section.drop_oldest()
+
 
 class _Entry(NamedTuple):
     features: Any
@@ -42,8 +49,8 @@ class _Entry(NamedTuple):
 class CacheSection(Generic[Features]):
     """One painter's tiles, by their cell of the image. They go when the painter does."""
 
-    def __init__(self) -> None:
-        self.used_bytes = 0
+    def __init__(self, owner: object = None) -> None:
+        self.owner, self.used_bytes = owner, 0
         self.entries: OrderedDict[Rect, _Entry] = OrderedDict()
         with FEATURES.lock:
             FEATURES.sections.add(self)

@@ -38,7 +38,7 @@ class TileCache:
     ) -> None:
         self._pixels, self._work, self._network, self._tiling, self._factor = pixels, work, network, tiling, factor
         self._image = Rect.of_array(pixels.shape)
-        self._results = CacheSection[Tensor]()
+        self._results = CacheSection[Tensor](work)
 
     def read(self, source_rect: Rect, batch: int = 1) -> Tensor:
         """Return the results for a rectangle. With a repeated border, it may reach one pixel outside the image."""

@@ -15,7 +15,7 @@ BENCHMARKS = {
     "window": "launch, repaints, rest and memory of the real window",
     "live": "delay, frame rate, rest and memory of the live magnifier",
     "commands": "upscale, compare, eval and training, at two sizes",
-    "fidelity": "overshoot on pixel-exact content, and look-alike characters under Tesseract",
+    "fidelity": "overshoot, tint, dents, invented detail, and look-alike characters under Tesseract",
 }
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import time
 
 from engine.models.checkpoint import Checkpoint
 from tests import pictures
-from tests.benchmarks.common import screenshot, table
+from tests.benchmarks.common import screenshot, seconds, table
 from tests.xserver import ROOT
 
 # The child reads its own peak memory: what `wait4` reports would start from this process's.
@@ -18,6 +18,27 @@ def measured(*words):
     output = subprocess.check_output([sys.executable, "-c", PROGRAM, *map(str, words)], cwd=ROOT, text=True)
     kilobytes = int(output.partition("VmHWM:")[2].split()[0])
     return f"{time.perf_counter() - start:.1f} s, {kilobytes * 1024 / 1e6:.0f} MB"
+
+
+PILLOW = """import sys, PIL.Image
+image = PIL.Image.open(sys.argv[1])
+image.resize((2 * image.width, 2 * image.height), PIL.Image.Resampling.BICUBIC).save(sys.argv[2])"""
+
+
+def quickest(*words):
+    """Return the least wall time of three runs of Python with these arguments."""
+    command = [sys.executable, *map(str, words)]
+    return min(seconds(lambda: subprocess.run(command, cwd=ROOT, check=True)) for _ in range(3))
+
+
+def ratio_rows(small, large, method, output):
+    upscale = ("main.py", "upscale", "-o", output, "--force", "--method", method, "--scale")
+    for name, ours, theirs in (
+        ("x4 of 384x216, against `import torch`", (*upscale, 4, small), ("-c", "import torch")),
+        ("x2 of a 4K screenshot, against Pillow's bicubic", (*upscale, 2, large), ("-c", PILLOW, large, output)),
+    ):
+        taken, other = quickest(*ours), quickest(*theirs)
+        yield name, f"{taken:.2f} s", f"{other:.2f} s", f"{taken / other:.2f}"
 
 
 def run(options):
@@ -59,4 +80,5 @@ def run(options):
         ("`eval` at x2, 10 / 100 files of 1280x720", evaluate(10), evaluate(100)),
         ("`train itsrn-fast` / `lnfsr-x4`", train("itsrn-fast"), train("lnfsr-x4")),
     ]
-    return table(("Command", "First", "Second"), rows)
+    ratios = ratio_rows(image(384, 216), image(3840, 2160), options.method, scratch / "ratio.png")
+    return [*table(("Command", "First", "Second"), rows), "", *table(("`upscale`", "Ours", "Other", "Ratio"), ratios)]

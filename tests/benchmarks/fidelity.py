@@ -1,10 +1,11 @@
-"""Whether the zoom tells the truth: no overshoot on pixel-exact content, and no invented characters.
+"""Whether the zoom tells the truth: no overshoot, no invented characters, and none of the faults in `faults`.
 
 Needs Tesseract and the DejaVu and Liberation fonts.
 """
 
 import io
 import subprocess
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -16,6 +17,7 @@ from engine.training.scenes import Canvas
 from engine.training.scenes.canvas import Box
 from engine.training.scenes.pixel_art import draw_pixel_art
 from tests.benchmarks.common import screenshot, table
+from tests.benchmarks.faults import FAULTS
 
 LOOK_ALIKES = ["0", "O", "1", "l", "I", "3", "8", "5", "6", "rn", "m"]
 FONTS = ["DejaVuSans.ttf", "DejaVuSansMono.ttf", "LiberationSans-Regular.ttf", "LiberationSerif-Regular.ttf"]
@@ -85,6 +87,8 @@ def run(options):
         rows.append(
             (f"Overshoot on {name}", *(f"{np.mean([overshoot(i, method) for i in images]):.2%}" for method in methods))
         )
+    for name, measure in FAULTS.items():
+        rows.append((name, *(f"{measure(partial(enlarged, method=method)):.2f}" for method in methods)))
     for kind in ("native", "reduced", "JPEG"):
         pages = [look_alikes(rng, font, size, kind) for font in FONTS for size in range(8, 14)]
         errors = (

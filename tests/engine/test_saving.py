@@ -9,12 +9,13 @@ import pytest
 from PIL import Image
 
 from engine import Zoom, export, files
+from engine.backends.feature_cache import FEATURES
 from engine.errors import CrispZoomError
 from engine.images import decode_file, read_image
 from engine.saving import OUTPUT_SUFFIXES, ImageWriter, check_output, write_image
 from engine.steps import finish
 from engine.viewport import Viewport
-from tests.pictures import large_page, levels_apart, noise, page
+from tests.pictures import large_page, levels_apart, noise
 
 
 @pytest.mark.parametrize("suffix", [".png", ".webp", ".tif"])
@@ -80,10 +81,11 @@ def test_a_png_in_any_bands_is_whole_and_no_larger_than_pillows(tmp_path, channe
 def test_an_export_in_bands_equals_the_whole_frame_and_holds_only_a_few(tmp_path, monkeypatch, suffix):
     monkeypatch.setattr(export, "_MOST_PIXELS", 50_000)
     monkeypatch.setattr(files, "_SPOOLED_IN_MEMORY", 1000)
-    pixels, view = page(200, 150), Viewport.of(0, 0, 3.3, 660, 495)
-    writer = finish(export.render_for_file(Zoom(pixels, "itsrn-fast", "cpu"), view, tmp_path / f"new/a{suffix}", None))
-    assert writer.held_bytes == (0 if suffix == ".png" else 660 * 495 * 3)
+    zoom, view = Zoom(pixels := large_page(100, 600), "itsrn-fast", "cpu"), Viewport.of(0, 0, 3.3, 330, 1980)
+    writer = finish(export.render_for_file(zoom, view, tmp_path / f"new/a{suffix}", None))
+    assert writer.held_bytes == (0 if suffix == ".png" else 330 * 1980 * 3)
+    assert {cell.top for part in FEATURES.sections if part.owner is zoom.work for cell in part.entries} == {512}
     assert not list(tmp_path.iterdir())
     writer.finish()
-    expected = Zoom(pixels, "itsrn-fast", "cpu").render(0, 0, 3.3, 660, 495)
+    expected = Zoom(pixels, "itsrn-fast", "cpu").render(0, 0, 3.3, 330, 1980)
     assert levels_apart(read_image(tmp_path / f"new/a{suffix}"), expected) <= 1

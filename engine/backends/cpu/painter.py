@@ -43,7 +43,7 @@ class CpuPainter:
         self.network, self.pixels, self.work = network, frozen(pixels.view()), work
         # Its border repeats outward, so the points nearest to it have four neighbours like any others.
         self.extent = Rect.of_array(pixels.shape).grown(1)
-        self.tiles = CacheSection[CpuTile]()
+        self.tiles = CacheSection[CpuTile](work)
 
     def tile_size(self, view: Viewport) -> tuple[int, int]:
         return BAND_WIDTH, 216

@@ -39,11 +39,11 @@ class GpuTile(EncodedTile):
 class DeviceImage:
     """Only `changed` may be called from outside the device's thread."""
 
-    def __init__(self, device: Device, memory: Memory, pixels: Pixels) -> None:
+    def __init__(self, device: Device, memory: Memory, pixels: Pixels, owner: object) -> None:
         self._device, self._memory, self._pixels = device, memory, pixels
         self._rect = Rect.of_array(pixels.shape)
         self._cells = self._rect.grown(1).coarsened(TILE_SIDE)
-        self._tiles = CacheSection[GpuTile]()
+        self._tiles = CacheSection[GpuTile](owner)
         self.table = device.upload(np.array([self._rect.width, self._rect.height, *[0] * self._cells.area], np.int32))
         weakref.finalize(self, device.release, self.table)
 

@@ -62,7 +62,7 @@ class GpuNetwork:
 class GpuPainter:
     def __init__(self, network: GpuNetwork, pixels: Pixels, work: Work) -> None:
         self._network, self._work = network, work
-        self._image = network.device.run(partial(DeviceImage, network.device, network.memory, pixels))
+        self._image = network.device.run(partial(DeviceImage, network.device, network.memory, pixels, work))
         # Its border repeats outward, so the points nearest to it have four neighbours like any others.
         self._extent = Rect.of_array(pixels.shape).grown(1)
 
