@@ -4,6 +4,8 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+# On Linux, PyPI's torch brings 3.4 GB of CUDA, which zooming does not need.
+CPU_TORCH := https://download.pytorch.org/whl/cpu/torch/
 
 .PHONY: run test bench pictures
 
@@ -17,7 +19,7 @@ test: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 # make bench [NAME=frames|stages|gpu|window|live|commands|fidelity] [SCREENS=folder]
 bench: $(VENV)/.dev
@@ -34,7 +36,7 @@ $(BIN)/pip:
 
 $(VENV)/.app: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing CrispZoom and its Python packages into $(VENV)"
-	$(INSTALL) .
+	$(INSTALL) . --find-links $(CPU_TORCH)
 	@echo "Compiling the kernels for this processor"
 	$(BIN)/python -m engine.warm_up
 	@touch $@

@@ -83,4 +83,4 @@ def _oldest_use(section: CacheSection[Any]) -> int:
     return next(iter(section.entries.values())).last_use
 
 
-FEATURES = FeatureCache(budget_bytes=256 * 2**20)
+FEATURES = FeatureCache(budget_bytes=160 * 10**6)

@@ -32,7 +32,7 @@ class Zoom:
     """Renders only what is in view, and keeps what the next view can use. It belongs to one thread.
 
     `pixels` is uint8, height x width x 3 or 4, and is copied. `method` is a built-in name, a model's file, or a torch
-    module or function. `precise` keeps the network in fp32, for results that agree between machines.
+    module or function. `precise` gives up the quickest arithmetic, for results that agree between machines.
     """
 
     def __init__(
