@@ -1,13 +1,16 @@
 """Another program's window, for capturing: `python -m tests.other_window X Y WIDTH HEIGHT`.
 
-Each line on stdin is the seed of a new page to show, or `type`, `scroll` or `stop`. It answers each with a line.
+Each line on stdin is the seed of a new page to show, or `type`, `scroll`, `sweep` or `stop`.
+It answers each with a line.
 """
 
 import itertools
+import math
 import sys
+import time
 
 from PySide6.QtCore import QSocketNotifier, Qt, QTimer
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QCursor, QPainter
 from PySide6.QtWidgets import QApplication, QWidget
 
 from tests import pictures
@@ -21,9 +24,18 @@ class Page(QWidget):
         self.image, self.offset, self.typed = self.page(0), 0, itertools.count()
         self.scrolling = QTimer(self, interval=16, timerType=Qt.TimerType.PreciseTimer)
         self.scrolling.timeout.connect(self.scroll_on)
+        self.sweeping = QTimer(self, interval=8, timerType=Qt.TimerType.PreciseTimer)
+        self.sweeping.timeout.connect(self.sweep_on)
 
     def page(self, seed):
-        return paintable_image(pictures.page(self.width(), self.height(), seed))
+        draw = pictures.large_page if self.width() > 480 else pictures.page
+        return paintable_image(draw(self.width(), self.height(), seed))
+
+    def sweep_on(self):
+        """Moves the pointer round an ellipse over the page, once in four seconds."""
+        angle, box = time.monotonic() * math.tau / 4, self.geometry()
+        dx, dy = round(0.25 * box.width() * math.cos(angle)), round(0.25 * box.height() * math.sin(angle))
+        QCursor.setPos(box.center().x() + dx, box.center().y() + dy)
 
     def paintEvent(self, event):  # noqa: N802
         with QPainter(self) as painter:
@@ -40,7 +52,10 @@ class Page(QWidget):
                 QApplication.quit()
             case "scroll":
                 self.scrolling.start()
+            case "sweep":
+                self.sweeping.start()
             case "stop":
+                self.sweeping.stop()
                 self.scrolling.stop()
             case "type":
                 count = next(self.typed)

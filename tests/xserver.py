@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,7 +34,9 @@ class XServer:
         os.close(writer)
         with os.fdopen(reader) as announcement:
             self.display = f":{announcement.readline().strip()}"
+        self._runtime = tempfile.TemporaryDirectory()
         self.variables = {
+            "XDG_RUNTIME_DIR": self._runtime.name,  # `crispzoom control` must not reach the user's own magnifier.
             "DISPLAY": self.display,
             "QT_QPA_PLATFORM": "xcb",
             "XDG_SESSION_TYPE": "x11",
@@ -44,6 +47,21 @@ class XServer:
     def close(self):
         self._process.terminate()
         self._process.wait()
+        self._runtime.cleanup()
+
+    @contextmanager
+    def window_manager(self):
+        """Openbox, with the system's default settings."""
+        environment = (
+            os.environ | self.variables | dict.fromkeys(("XDG_CONFIG_HOME", "XDG_CACHE_HOME"), self._runtime.name)
+        )
+        command = ["openbox", "--sm-disable", "--startup", "echo ready"]
+        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+            try:
+                until(lambda: process.stdout.readline() == b"ready\n")
+                yield
+            finally:
+                process.terminate()
 
     def xdotool(self, *words):
         command = ["xdotool", *map(str, words)]

@@ -1,23 +1,27 @@
 """The thread that watches a region of the screen."""
 
+import itertools
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from engine.capture.caret import Caret, CaretTracker
+from engine.capture.mirror import Mirror
 from engine.capture.monitors import Monitor
-from engine.capture.screen import Screen, rgb_of
+from engine.capture.screen import Screen
 from engine.geometry import Rect
 from engine.images import Pixels, frozen
 
-_RESTING_RATE = 25
-_REST_AFTER_SECONDS = 1.0
-LAG_SECONDS = 0.3
-"""The screen and the toolkit may disagree for this long about where a window is."""
+RESTING_RATE = 25
+REST_AFTER_SECONDS = 1.0
+_BANDS = 4
+_SURVEY_SECONDS = 0.5
+"""What lies out of sight is grabbed band by band, and all of it in this time."""
 
 
 @dataclass(frozen=True)
@@ -27,13 +31,17 @@ class Target:
     monitor: Monitor
     region: Rect
     covered: tuple[Rect, ...] = ()
-    """Our own windows cover these parts. Showing them would make a hall of mirrors."""
+    """Our own windows cover these parts, which a frame shows from memory and marks as such."""
     rate: float = 60
     """At most this many grabs are made in a second."""
+    avoided: tuple[Rect, ...] = ()
+    """These parts come from memory too, but unmarked: our windows have just left them, or will when they are needed."""
+    in_sight: Rect | None = None
+    """If only this part of the region is on show, the rest is merely surveyed for typing."""
 
-    def covering(self, region: Rect) -> tuple[Rect, ...]:
-        """Return the covered parts of a region, measured from its corner."""
-        return tuple(part.within(region) for rect in self.covered if not (part := rect & region).is_empty)
+    def covering(self) -> tuple[Rect, ...]:
+        """Return the covered parts of the region, measured from its corner."""
+        return tuple(part.within(self.region) for rect in self.covered if not (part := rect & self.region).is_empty)
 
 
 class Frame(NamedTuple):
@@ -45,8 +53,8 @@ class Frame(NamedTuple):
 class LiveGrabber:
     """Holds the latest frame that differs from the one before. A frame that nobody took in time is dropped.
 
-    `on_frame` says that `take` has something. It and `on_error` are called on the grabbing thread. `seen` has each
-    monitor as it looked without our windows.
+    `on_news` says that `take` has something, or that `caret` has moved. It and `on_error` are called on the grabbing
+    thread. `seen` has each monitor as it looked without our windows.
     """
 
     def __init__(
@@ -54,26 +62,46 @@ class LiveGrabber:
         open_screen: Callable[[], Screen],
         target: Target,
         seen: Mapping[Monitor, Pixels],
-        on_frame: Callable[[], object],
+        on_news: Callable[[], object],
         on_error: Callable[[Exception], object],
     ) -> None:
-        self.target = target
-        """Any thread may replace the target."""
-        self._open_screen, self._on_frame, self._on_error = open_screen, on_frame, on_error
-        self._seen = {monitor: pixels.copy() for monitor, pixels in seen.items()}
-        self._latest: Frame | None = None
-        self._lock, self._stopping = threading.Lock(), threading.Event()
+        self._target, self._open_screen, self._on_news, self._on_error = target, open_screen, on_news, on_error
+        self._mirrors = {monitor: Mirror(monitor, pixels) for monitor, pixels in seen.items()}
+        self._trackers = {monitor: CaretTracker(monitor.ratio) for monitor in seen}
+        self._last: Frame | None = None
+        self._untaken: Frame | None = None
+        self._bands, self._survey_due = itertools.cycle(range(_BANDS)), 0.0
+        self._lock, self._wake, self._stopping = threading.Lock(), threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._watch, name="crispzoom-grabber")
         self._thread.start()
 
+    @property
+    def target(self) -> Target:
+        """Any thread may replace the target."""
+        return self._target
+
+    @target.setter
+    def target(self, target: Target) -> None:
+        if target != self._target:
+            self._target = target
+            self._wake.set()
+
+    @property
+    def caret(self) -> Caret | None:
+        """Text was last typed here on the target's monitor. It is looked for only if the target has `in_sight`."""
+        return self._trackers[self._target.monitor].caret
+
     def take(self) -> Frame | None:
         with self._lock:
-            frame, self._latest = self._latest, None
+            frame, self._untaken = self._untaken, None
         return frame
 
-    def stop(self) -> None:
+    def stop(self) -> dict[Monitor, Pixels]:
+        """End the thread, and return each monitor as it was last seen."""
         self._stopping.set()
+        self._wake.set()
         self._thread.join()
+        return {monitor: frozen(mirror.pixels) for monitor, mirror in self._mirrors.items()}
 
     def _watch(self) -> None:
         try:
@@ -83,46 +111,68 @@ class LiveGrabber:
             self._on_error(error)
 
     def _grab_until_stopped(self, screen: Screen) -> None:
-        last: Frame | None = None
-        unremembered: Frame | None = None
-        last_raw, due = (self.target, b""), time.monotonic()
-        while not self._stopping.wait(due - time.monotonic()):
-            target, now = self.target, time.monotonic()
-            if unremembered and now - unremembered.grabbed_at >= LAG_SECONDS:
-                self._remember(unremembered, target)
-                unremembered = None if unremembered is last else last
-            grabbed = screen.grab(target.monitor, target.region)
-            if (raw := (target, grabbed.tobytes())) != last_raw:
-                last_raw, pixels = raw, rgb_of(grabbed, target.monitor.profile)
-                frame = Frame(self._without_our_windows(pixels, target), target, now)
-                if not (last and _same_picture(frame, last)):
-                    self._offer(last := frame)
-                    unremembered = unremembered or frame
-            resting = last and now - last.grabbed_at > _REST_AFTER_SECONDS
-            due = max(due + 1 / (min(target.rate, _RESTING_RATE) if resting else target.rate), now)
+        due = active_at = time.monotonic()
+        while not self._stopping.is_set():
+            self._wake.clear()
+            target, now = self._target, time.monotonic()
+            if self._grab(screen, target, now):
+                active_at = now
+            due = max(due + 1 / target.rate, now)
+            if now - active_at > REST_AFTER_SECONDS and self._wake.wait(now + 1 / RESTING_RATE - time.monotonic()):
+                active_at = now
+            if (early := due - time.monotonic()) > 0:
+                self._stopping.wait(early)
+            if self._target is not target:
+                active_at = now
 
-    def _without_our_windows(self, pixels: Pixels, target: Target) -> Pixels:
-        for part in target.covering(target.region):
-            pixels[part.slices] = self._seen[target.monitor][target.region.slices][part.slices]
-        return frozen(pixels)
+    def _grab(self, screen: Screen, target: Target, now: float) -> bool:
+        """Bring the mirror up to date, and pass on what is new. Return whether anything was."""
+        mirror, tracker, is_new = self._mirrors[target.monitor], self._trackers[target.monitor], False
+        for piece in self._pieces(target, now):
+            if mirror.shows_any_of(piece):
+                grabbed, caret = screen.grab(target.monitor, piece), tracker.caret
+                self._hide(target, now)
+                before = mirror.update(piece, grabbed)
+                is_new = self._offer_if_new(target, now) or is_new
+                if before is not None and target.in_sight:
+                    tracker.observe(piece, before, mirror.pixels[piece.slices], now)
+                if tracker.caret is not caret:
+                    is_new = True
+                    self._on_news()
+        self._hide(target, now)
+        return self._offer_if_new(target, now) or is_new
 
-    def _remember(self, frame: Frame, since: Target) -> None:
-        """Note what a frame shows, a while later: a window of ours that was on its way in is known of only since."""
-        monitor, region = frame.target.monitor, frame.target.region
-        seen, pixels = self._seen[monitor][region.slices], frame.pixels.copy()
-        for part in since.covering(region) if since.monitor == monitor else ():
-            pixels[part.slices] = seen[part.slices]
-        seen[:] = pixels
+    def _hide(self, target: Target, now: float) -> None:
+        """Go by the latest target if possible, because a window may have moved during the grab."""
+        latest = latest if (latest := self._target).monitor == target.monitor else target
+        self._mirrors[target.monitor].hide(latest.covered + latest.avoided, now)
 
-    def _offer(self, frame: Frame) -> None:
+    def _pieces(self, target: Target, now: float) -> Iterator[Rect]:
+        region = target.region
+        yield target.in_sight or region
+        if not target.in_sight:
+            return
+        if not (line := self._trackers[target.monitor].promising_line(now)).is_empty:
+            yield line.grown(line.height)._replace(left=region.left, right=region.right) & region
+        if now >= self._survey_due:
+            self._survey_due, height = now + _SURVEY_SECONDS / _BANDS, -(-region.height // _BANDS)
+            yield Rect.of_size(region.width, height, region.left, region.top + next(self._bands) * height) & region
+
+    def _offer_if_new(self, target: Target, now: float) -> bool:
+        """A change out of sight waits until it comes into sight, so that a video elsewhere costs no frames."""
+        mirror, last = self._mirrors[target.monitor], self._last
+        pixels = mirror.pixels[target.region.slices]
+        if last and (last.target is target or _place(last.target) == _place(target)):
+            sight = (target.in_sight or target.region).within(target.region).slices
+            if not mirror.has_changed or np.array_equal(pixels[sight], last.pixels[sight]):
+                return False
+        mirror.has_changed, self._last = False, Frame(frozen(pixels.copy()), target, now)
         with self._lock:
-            was_taken, self._latest = self._latest is None, frame
+            was_taken, self._untaken = self._untaken is None, self._last
         if was_taken:
-            self._on_frame()
+            self._on_news()
+        return True
 
 
-def _same_picture(first: Frame, second: Frame) -> bool:
-    places = [
-        (target.monitor, target.region, target.covering(target.region)) for target in (first.target, second.target)
-    ]
-    return places[0] == places[1] and np.array_equal(first.pixels, second.pixels)
+def _place(target: Target) -> tuple[object, ...]:
+    return target.monitor, target.region, target.covering()

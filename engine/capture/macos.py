@@ -1,4 +1,4 @@
-"""What capturing needs from CoreGraphics, beyond what mss does."""
+"""What capturing needs from CoreGraphics and AppKit, beyond what mss does."""
 
 import ctypes
 from ctypes import POINTER, byref, c_bool, c_double, c_long, c_uint32, c_void_p
@@ -46,3 +46,14 @@ def display_profile(x: float, y: float) -> bytes | None:
     profile = ctypes.string_at(graphics.CFDataGetBytePtr(data), graphics.CFDataGetLength(data))
     graphics.CFRelease(data)
     return profile
+
+
+def exclude_from_capture(view: int, excluded: bool) -> bool:
+    """Set the `sharingType` of an `NSView`'s window, which mss's grabs honour. Return whether it has a window."""
+    runtime = ctypes.CDLL("/usr/lib/libobjc.A.dylib")
+    selector = ctypes.CFUNCTYPE(c_void_p, ctypes.c_char_p)(("sel_registerName", runtime))
+    get = ctypes.CFUNCTYPE(c_void_p, c_void_p, c_void_p)(("objc_msgSend", runtime))
+    put = ctypes.CFUNCTYPE(None, c_void_p, c_void_p, ctypes.c_ulong)(("objc_msgSend", runtime))
+    if window := get(view, selector(b"window")):
+        put(window, selector(b"setSharingType:"), 0 if excluded else 1)
+    return bool(window)

@@ -38,10 +38,12 @@ def probed(x, scratch, *words, **variables):
 
 def main(log, words):
     from viewer import cli
+    from viewer.canvas import painting
     from viewer.canvas.canvas import Canvas
     from viewer.tools.toolbox import Toolbox
 
     paint, handle, unanswered = Canvas.paintEvent, Toolbox.eventFilter, []
+    paint_plain, plain_areas = painting._paint_plain, []
 
     def noted_input(toolbox, watched, event):
         navigator = toolbox._canvas._state.navigator
@@ -51,17 +53,25 @@ def main(log, words):
             unanswered.append(arrived)
         return handled
 
+    def noted_plain(painter, *arguments):
+        plain_areas.extend(rect.width() * rect.height() for rect in painter.clipRegion())
+        paint_plain(painter, *arguments)
+
     def noted_paint(canvas, event):
         start = time.monotonic()
         paint(canvas, event)
         state = canvas.window().state
-        grabbed = state.source.grabbed_at if state.is_live else 0.0
         record = {"start": start, "end": time.monotonic(), "input": min(unanswered, default=None)}
-        record |= {"final": canvas.is_final, "scale": state.navigator.view.scale, "grabbed": grabbed}
+        record |= {"final": canvas.is_final, "scale": state.navigator.view.scale, "grabbed": 0.0}
+        if state.is_live and canvas.shown:
+            shown, view = canvas.shown[0].shown_source, state.navigator.view
+            record |= {"grabbed": shown.grabbed_at, "corner": (view.x, view.y)}
+            record |= {"plain": sum(plain_areas) / canvas.image_rect().area}
+        plain_areas.clear()
         print(json.dumps(record), file=log, flush=True)
         unanswered.clear()
 
-    Canvas.paintEvent, Toolbox.eventFilter = noted_paint, noted_input
+    Canvas.paintEvent, Toolbox.eventFilter, painting._paint_plain = noted_paint, noted_input, noted_plain
     return cli.main(words)
 
 

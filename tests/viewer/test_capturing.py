@@ -15,10 +15,11 @@ from engine.geometry import Rect
 from tests import pictures
 from tests.other_window import tell
 from tests.pictures import levels_apart
-from tests.viewer.driving import drag, fresh, on_screen, settled, show, until
+from tests.viewer.driving import drag, engine_stalled, fresh, on_screen, settled, show, until
 from viewer.capture.outline import Outline
 from viewer.capture.picker import Picker
 from viewer.capture.placement import placed
+from viewer.qt_images import pixels_of
 
 OTHER = Rect.of_size(300, 200, 40, 30)
 PAGES = [pictures.page(300, 200, seed) for seed in range(3)]
@@ -60,7 +61,7 @@ async def test_a_region_is_picked_and_nudged(window, other):
 
 
 async def test_on_macos_the_picker_covers_the_screen_without_going_full_screen(window, monkeypatch):
-    monkeypatch.setattr("viewer.capture.picker.sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr("viewer.capture.desktop.sys", SimpleNamespace(platform="darwin"))
     window.commands["capture"].trigger()
     picker = await top_level(Picker)
     assert (picker.isFullScreen(), picker.frameGeometry()) == (False, window.screen().geometry())
@@ -131,11 +132,61 @@ async def test_moving_the_region_is_a_pan_without_shimmer(window, other):
 async def test_following_the_pointer_stays_on_the_screen_and_out_of_the_mirror(window, other):
     QCursor.setPos(200, 130)
     await window.capturer.live(follow=True)
-    await until(lambda: window.state.source.corner == (40, 40))
-    assert np.array_equal(window.state.source.pixels[:, :300], PAGES[0][10:190])
-    QCursor.setPos(1279, 799)
-    await until(lambda: window.state.source.corner == (960, 620))
-    assert not window.state.source.pixels.any()  # The black desktop, as it was before our window covered it.
+    navigator = window.state.navigator
+    await until(lambda: navigator.view.to_source(navigator.view.centre) == pytest.approx((200, 130), abs=1))
+    tell(other, 1)
+    await until(
+        lambda: np.array_equal(window.state.source.pixels[OTHER.slices][50:150, 50:250], PAGES[1][50:150, 50:250])
+    )
+    QCursor.setPos(470, 500)
+    await until(lambda: navigator.view.to_source(navigator.view.centre) == pytest.approx((470, 500), abs=1))
+    await settled(window)
+    assert not window.state.source.pixels[300:].any()  # The black desktop, as it was before our window covered it.
+
+
+async def test_following_can_stay_and_go_on_and_gives_the_viewer_back(window, other, page):
+    QCursor.setPos(200, 130)
+    window.commands["shape-dock-bottom"].trigger()
+    await until(lambda: window.geometry().getRect() == (0, 533, 1280, 267) and window.isVisible())
+    await settled(window)
+    view = window.state.navigator.view
+    window.commands["follow"].trigger()
+    assert window.capturer.session.target.region == view.source_under(view.frame_rect) & Rect.of_size(1280, 800)
+    window.commands["follow"].trigger()
+    await until(lambda: window.state.source.rect == Rect.of_size(1280, 800))
+    await show(window, page)
+    assert (window.geometry().getRect(), window.state.compact, window.state.overview) == (
+        (480, 300, 800, 500),
+        False,
+        True,
+    )
+
+
+async def test_live_colours_change_the_screen_and_not_a_copy(window, other, page):
+    window.state.method, window.state.overview = "nearest", False
+    await window.capturer.live(OTHER, zoom=1)
+    await settled(window)
+    window.commands["invert"].trigger()
+    assert np.array_equal(on_screen(window), 255 - PAGES[0])
+    window.commands["contrast"].trigger()
+    assert on_screen(window).std() > 1.1 * PAGES[0].std()
+    assert np.array_equal(pixels_of(window.canvas.snapshot()), PAGES[0])
+    await show(window, page)
+    window.state.navigator.set_zoom(1, glide=False)
+    assert np.array_equal(on_screen(window), page)
+
+
+async def test_a_live_frame_waits_for_its_picture_unless_that_is_late(window, other):
+    window.state.overview = False
+    await window.capturer.live(OTHER, zoom=2)
+    await settled(window)
+    before, at_once = on_screen(window), []
+    window.state.changed.connect(lambda: at_once.append(on_screen(window)))
+    with engine_stalled(window):
+        tell(other, 1)
+        await until(lambda: at_once)
+        assert np.array_equal(at_once[0], before)
+        await until(lambda: levels_apart(on_screen(window), before) > 100)
 
 
 async def test_a_region_is_cut_to_the_screen_or_refused(window):

@@ -54,9 +54,9 @@ def paint_backdrop(painter: QPainter, source: Source, view: Viewport, colour: QC
 
 def paint_rendition(painter: QPainter, renderer: Renderer, view: Viewport, frame_rect: Rect) -> None:
     """Paint each pixel of `frame_rect` that lies over the image once, from the best picture that has it."""
-    if renderer.request is None:
+    if renderer.request is None or (source := renderer.shown_source) is None:
         return
-    source, reference, kind = renderer.request.source, renderer.request.reference, renderer.rendition.kind
+    reference, kind = renderer.request.reference, renderer.rendition.kind
     blocky = kind is Kind.ERROR or renderer.rendition._replace(version=None) == RAW
     remaining = QRegion(qrect(view.frame_over(source.rect) & frame_rect))
     painter.save()
@@ -111,7 +111,7 @@ def _place(picture: Picture, source: Source, view: Viewport) -> tuple[QRegion, Q
     changes: list[Rect] = []
     if isinstance(old, LiveFrame) and isinstance(source, LiveFrame) and old is not source:
         view = replace(view, x=view.x + source.corner[0] - old.corner[0], y=view.y + source.corner[1] - old.corner[1])
-        changes = changed_since(old, source)
+        changes = changed_since(old, source, view.source_under(view.frame_rect).grown(1))
     x, y = own.to_frame((view.x, view.y))
     of_picture = replace(view, x=x, y=y, scale_x=view.scale_x / own.scale_x, scale_y=view.scale_y / own.scale_y)
     region = QRegion()

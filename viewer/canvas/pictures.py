@@ -170,11 +170,14 @@ class PictureMaker:
             zoom = Zoom(np.zeros((source.monitor.height, source.monitor.width, 3), np.uint8), method, self._device)
         else:
             zoom = Zoom.sharing(source.pixels, method, self._device)
-        if isinstance(source, LiveFrame):
+        if isinstance(source, LiveFrame) and not (
+            self._kept and self._kept[0].source is source and self._kept[1] is zoom
+        ):
             # With the region's own border as its context, live looks as it will when frozen.
             monitor = Rect.of_size(source.monitor.width, source.monitor.height)
             padded = source.rect.moved(*source.corner).grown(_LIVE_MARGIN) & monitor
-            zoom.update(replicated_crop(source.pixels, padded.moved(-source.corner[0], -source.corner[1])), padded[:2])
+            own = padded.moved(-source.corner[0], -source.corner[1])
+            zoom.update(source.pixels if own == source.rect else replicated_crop(source.pixels, own), padded[:2])
         self._kept = request, zoom
         return zoom
 

@@ -1,6 +1,6 @@
 """Keeps one rendition's pictures coming from the engine as the view or the source changes."""
 
-from PySide6.QtCore import QObject, QVariantAnimation, Signal
+from PySide6.QtCore import QObject, QTimer, QVariantAnimation, Signal
 
 from engine.geometry import Rect
 from engine.methods import preview_of
@@ -14,6 +14,8 @@ from viewer.state.state import State
 
 _PICTURES_KEPT = 3
 _FADE_MILLISECONDS = 150
+LATE_MILLISECONDS = 100
+"""A live frame waits this long for its picture, and is then shown as a plain resample."""
 
 
 class Renderer(QObject):
@@ -47,12 +49,23 @@ class Renderer(QObject):
         self._fade.valueChanged.connect(self.changed)
         self._fade.finished.connect(self._end_fade)
         self._focus: Point | None = None
+        self._is_late = False
+        """Whether live pictures take too long to wait for. That holds until one comes in time, so nothing flickers."""
+        self._patience = QTimer(self, singleShot=True, interval=LATE_MILLISECONDS)
+        self._patience.timeout.connect(self._stop_waiting)
 
     @property
     def final(self) -> Picture | None:
         """This is the finished picture of the latest request, if it has come."""
         last = self.pictures[-1] if self.pictures else None
         return last if last and last.final and last.request == self.request else None
+
+    @property
+    def shown_source(self) -> Source | None:
+        """The source to paint. A live frame is held back until its picture is ready, unless that is late."""
+        source = self.request.source if self.request else None
+        is_waiting = isinstance(source, LiveFrame) and self.pictures and not self._is_late
+        return self.pictures[-1].request.source if is_waiting else source
 
     @property
     def busy(self) -> bool:
@@ -76,6 +89,8 @@ class Renderer(QObject):
         if self.request != previous:
             self._end_fade()
         self.pictures = [picture for picture in self.pictures if self._still_useful(picture.request)]
+        if self.shown_source is not self.request.source and not self._patience.isActive():
+            self._patience.start()
         worth_waiting = self._running and self._still_useful(self._running) and not self._has_preview
         if self.request != previous and not self.final and not worth_waiting:
             self._start()
@@ -100,7 +115,11 @@ class Renderer(QObject):
         if self._running is None:
             return  # It was sent before a pause. Nothing will follow it, so it must not displace the final picture.
         if self._still_useful(picture.request):
-            self._take(picture)
+            if picture.ready == (picture.view.frame_rect,):
+                self._take(picture)
+                self._note_whole(picture)
+            elif self._is_late or picture.final or picture.request.source is self.shown_source:
+                self._take(picture)
         if self.request and picture.request is self._running:
             self._has_preview = picture.stage is Stage.PREVIEW
             if picture.final:
@@ -109,6 +128,19 @@ class Renderer(QObject):
             may_yield = picture.stage is not Stage.PART or self.request.view != picture.request.view
             if self.request != picture.request and may_yield:
                 self._start()
+        self.changed.emit()
+
+    def _note_whole(self, picture: Picture) -> None:
+        """Start the wait for the next live frame's picture, if there is such a frame."""
+        is_behind = self.request is not None and picture.request.source is not self.request.source
+        self._is_late = self._is_late and is_behind and not self._patience.isActive()
+        if is_behind:
+            self._patience.start()
+        else:
+            self._patience.stop()
+
+    def _stop_waiting(self) -> None:
+        self._is_late = True
         self.changed.emit()
 
     def _take(self, picture: Picture) -> None:
@@ -145,12 +177,12 @@ def _covers(new: Picture, old: Picture) -> bool:
     return new.final and new.request.view == old.request.view
 
 
-def changed_since(old: LiveFrame, new: LiveFrame) -> list[Rect]:
-    """Find where an earlier live frame differs from the latest, in the earlier one's pixels."""
+def changed_since(old: LiveFrame, new: LiveFrame, source_rect: Rect) -> list[Rect]:
+    """Find where a part of an earlier live frame differs from a later frame, in the earlier one's pixels."""
     from engine.render.changes import changed_rects
 
     dx, dy = new.corner[0] - old.corner[0], new.corner[1] - old.corner[1]
-    if (shared := old.rect & new.rect.moved(dx, dy)).is_empty:
+    if (shared := source_rect & old.rect & new.rect.moved(dx, dy)).is_empty:
         return []
     changes = changed_rects(old.pixels[shared.slices], new.pixels[shared.moved(-dx, -dy).slices])
     return [change.moved(shared.left, shared.top) for change in changes]

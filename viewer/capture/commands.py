@@ -36,7 +36,7 @@ def _live_commands(capturer: Capturer) -> list[Command | Menu]:
                 f"{verb} the region: {key.lower()}",
                 partial(capturer.nudge, _NUDGE_PIXELS * dx, _NUDGE_PIXELS * dy, resize),
                 (f"{modifiers}+{key}",),
-                enabled=lambda: capturer.session,
+                enabled=lambda: capturer.session and not capturer.session.following,
                 repeats=True,
             )
 
@@ -63,6 +63,6 @@ def _live_commands(capturer: Capturer) -> list[Command | Menu]:
             checked=lambda: capturer.can_resume,
             toolbar="icon",
         ),
-        Menu("Live re&gion", [*nudges("Move", "Alt", False), None, *nudges("Resize", "Alt+Shift", True)]),
+        Menu("Live re&gion", [*nudges("Move", "Alt", False), None, *nudges("Resize", "Ctrl+Shift", True)]),
         Menu("Live ra&te", [rate(cap) for cap in RATES]),
     ]

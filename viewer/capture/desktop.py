@@ -1,16 +1,19 @@
 """The two kinds of desktop: those that tell a program where things are, and Wayland, which does not."""
 
 import asyncio
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import NamedTuple, Protocol
 
-from PySide6.QtGui import QGuiApplication, QScreen
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QCursor, QGuiApplication, QScreen
 from PySide6.QtWidgets import QWidget
 
-from engine.capture.live import LAG_SECONDS
+from engine.capture.mirror import LAG_SECONDS
 from engine.capture.monitors import Monitor
 from engine.capture.screen import MssScreen, Screen
+from engine.geometry import Rect
 from engine.images import Pixels
 from viewer.qt_images import rect_of
 from viewer.tasks import Tasks
@@ -48,6 +51,31 @@ class Desktop(Protocol):
 
     async def close(self) -> None:
         """Finish whatever must be finished before the process ends."""
+
+
+def screen_near(point: QPoint) -> QScreen:
+    """Return the screen at a point or nearest to it. At 150%, a screen's last pixel can round to a point outside it."""
+
+    def distance(screen: QScreen) -> int:
+        nearest = rect_of(screen.geometry()).holding(Rect.of_size(1, 1, point.x(), point.y()))
+        return abs(nearest.left - point.x()) + abs(nearest.top - point.y())
+
+    return min(QGuiApplication.screens(), key=distance)
+
+
+def under_pointer(screenshots: Sequence[Screenshot]) -> Screenshot:
+    screen = screen_near(QCursor.pos())
+    return next((shot for shot in screenshots if shot.screen is screen), screenshots[0])
+
+
+def cover_screen(window: QWidget) -> None:
+    """Show a frameless window that has its screen's geometry in front of everything there, and give it the keys."""
+    if sys.platform == "darwin":
+        window.show()  # It covers its screen as it is. A full-screen window would slide to a Space of its own.
+        window.raise_()
+    else:
+        window.showFullScreen()
+    window.activateWindow()
 
 
 async def step_aside(window: QWidget, delay: float = 0) -> None:

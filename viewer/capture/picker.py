@@ -1,7 +1,6 @@
 """The frozen screen, on which the user picks a region."""
 
 import asyncio
-import sys
 from collections.abc import Sequence
 
 from PySide6.QtCore import QPointF, Qt, Signal
@@ -12,7 +11,7 @@ from engine.geometry import Rect
 from engine.viewport import Viewport
 from viewer.canvas.annotations import paint_box, paint_label
 from viewer.canvas.painting import device_size, in_device_pixels
-from viewer.capture.desktop import Screenshot
+from viewer.capture.desktop import Screenshot, cover_screen
 from viewer.qt_images import frame_rectf, paintable_image, qrect
 from viewer.tasks import resolver
 
@@ -26,12 +25,7 @@ async def pick_region(screenshots: Sequence[Screenshot]) -> tuple[Screenshot, Re
     pickers = [Picker(shot) for shot in screenshots]
     for picker in pickers:
         picker.finished.connect(resolver(picked))
-        if sys.platform == "darwin":
-            picker.show()  # It covers its screen as it is. A full-screen window would slide to a Space of its own.
-            picker.raise_()
-        else:
-            picker.showFullScreen()
-        picker.activateWindow()
+        cover_screen(picker)
     try:
         return await picked
     finally:

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QCursor, QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from engine.capture.live import Target
 from engine.geometry import Rect
+from viewer.capture.desktop import screen_near
 from viewer.qt_images import qrect, rect_of
 
 _TITLE_BAR = 32
@@ -29,6 +30,26 @@ def make_room(window: QWidget, canvas: QWidget, target: Target, zoom: float | No
     screens = [rect_of(screen.availableGeometry()) for screen in (window.screen(), *QGuiApplication.screens())]
     avoided = target.monitor.logical_around(target.region).grown(_CLEARANCE) if may_move else None
     window.setGeometry(qrect(placed(wanted, screens, avoided)))
+
+
+def place_clear_of_pointer(window: QWidget, remembered: QByteArray, zoom: float) -> None:
+    """Give the window its remembered geometry or a usual one, and move it off what it will show at the pointer."""
+    pointer = QCursor.pos()
+    screen = rect_of(screen_near(pointer).availableGeometry())
+    if window.restoreGeometry(remembered):
+        wanted = rect_of(window.normalGeometry() if window.windowState() else window.geometry())
+    else:
+        width, height = max(screen.width // 2, 480), max(screen.height * 2 // 5, _SMALLEST.height)
+        wanted = Rect.of_size(width, height, screen.left + (screen.width - width) // 2, screen.bottom - height - 48)
+    window.setWindowState(Qt.WindowState.WindowNoState)
+    width, height = math.ceil(wanted.width / zoom), math.ceil(wanted.height / zoom)
+    shown = screen.holding(Rect.of_size(width, height, pointer.x() - width // 2, pointer.y() - height // 2))
+    others = [rect_of(other.availableGeometry()) for other in QGuiApplication.screens()]
+    screens = [rect.grown(-_CLEARANCE) for rect in (screen, *others)]
+    for avoided in (shown.grown(_CLEARANCE), Rect.of_size(1, 1, pointer.x(), pointer.y()).grown(_CLEARANCE)):
+        if ((place := placed(wanted, screens, avoided)) & avoided).is_empty:
+            break
+    window.setGeometry(qrect(place))
 
 
 def placed(wanted: Rect, screens: Sequence[Rect], avoided: Rect | None) -> Rect:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtDBus import QDBusConnection
 from PySide6.QtWidgets import QWidget
 
-from engine.capture.live import LAG_SECONDS
+from engine.capture.mirror import LAG_SECONDS
 from engine.capture.monitors import Monitor
 from engine.errors import CrispZoomError
 from engine.geometry import Rect

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
+from argparse import BooleanOptionalAction, Namespace
 from typing import TYPE_CHECKING
 
 from viewer.cli import arguments
 from viewer.cli.windows import add_view_options, open_window, show_window
 
 if TYPE_CHECKING:
+    from engine.viewport import Point
     from viewer.window.window import Window
+
+_FROZEN_ZOOM = 2
 
 
 def add_commands(add: arguments.AddCommand) -> None:
@@ -22,27 +25,83 @@ def add_commands(add: arguments.AddCommand) -> None:
     where = live.add_mutually_exclusive_group()
     where.add_argument("--region", type=arguments.region, metavar="X,Y,W,H", help="in physical pixels")
     where.add_argument("--pick", action="store_true", help="drag out the region")
+    where.add_argument("--window", action="store_true", help="follow the pointer in a window (default: the last shape)")
+    where.add_argument("--lens", action="store_true", help="follow the pointer in a lens that travels beside it")
+    where.add_argument("--dock", choices=("top", "bottom"), help="follow the pointer in a strip at that edge")
+    live.add_argument("--invert", action=BooleanOptionalAction, help="invert the colours (default: as last time)")
+    live.add_argument("--high-contrast", action=BooleanOptionalAction, help="stretch the contrast (default: the same)")
     live.add_argument("--rate", default=60, type=arguments.positive, metavar="N", help="most frames a second")
     live.add_argument("--compact", action="store_true", help="without controls, and always on top")
     live.set_defaults(run=_live)
 
+    zoom = add("zoom", help="freeze the screen and zoom in at the pointer")
+    zoom.set_defaults(run=_zoom)
+
     add_view_options(capture)
-    add_view_options(live)
+    add_view_options(live, "fit a region; following, as last time")
+    add_view_options(zoom, str(_FROZEN_ZOOM))
 
 
 def _capture(options: Namespace) -> None:
     async def opening(window: Window) -> bool:
-        return await window.capturer.still(options.delay, options.monitor) and show_window(window, options.zoom)
+        if not await window.capturer.still(options.delay, options.monitor):
+            return False
+        return _show_at(window, options.zoom, window.capturer.pointer_in_still)
 
     open_window(opening, options)
 
 
 def _live(options: Namespace) -> None:
     async def opening(window: Window) -> bool:
+        from viewer.magnifier.preferences import Shape
+
         window.capturer.set_rate(options.rate)
         window.state.panel_open = False
         window.state.compact = options.compact
-        follow = not (options.region or options.pick)
-        return await window.capturer.live(options.region, follow, options.zoom or (3 if follow else None))
+        preferences = window.magnifier.preferences
+        if options.invert is not None:
+            preferences.inverted = options.invert
+        if options.high_contrast is not None:
+            preferences.high_contrast = options.high_contrast
+        if options.region or options.pick:
+            return await window.capturer.live(options.region, zoom=options.zoom)
+        shapes = {
+            Shape.LENS: options.lens,
+            Shape.TOP: options.dock == "top",
+            Shape.BOTTOM: options.dock == "bottom",
+            Shape.WINDOW: options.window or options.compact,
+        }
+        return await window.magnifier.start(next(filter(shapes.get, shapes), None), options.zoom)
 
     open_window(opening, options)
+
+
+def _zoom(options: Namespace) -> None:
+    async def opening(window: Window) -> bool:
+        from viewer.capture.capturer import captured_still
+        from viewer.capture.desktop import under_pointer
+        from viewer.magnifier.frozen_screen import zoom_frozen_screen
+
+        if not (screenshots := await window.capturer.screenshots()):
+            return False
+        still = captured_still((shot := under_pointer(screenshots)).pixels)
+        if not (
+            view := await zoom_frozen_screen(shot, still, options.zoom or _FROZEN_ZOOM, window.state, window.engine)
+        ):
+            return False
+        window.state.show(still)
+        return _show_at(window, view.scale, view.to_source(view.centre))
+
+    open_window(opening, options)
+
+
+def _show_at(window: Window, zoom: float | None, source_point: Point | None) -> bool:
+    """Show the window at a zoom, with a point as near the middle as it can be without a blank margin."""
+    from viewer.magnifier.views import kept_inside
+
+    show_window(window, zoom)
+    navigator, source = window.state.navigator, window.state.source
+    if zoom and source_point and source:
+        view = kept_inside(navigator.goal.placing(source_point, navigator.goal.centre, zoom), source.rect)
+        navigator.steer(view, view)
+    return True

@@ -81,6 +81,16 @@ class Navigator(QObject):
         middle = (source_rect.left + source_rect.right) / 2, (source_rect.top + source_rect.bottom) / 2
         self._go(_snapped(goal.placing(middle, goal.centre, scale)), glide=True)
 
+    def steer(self, view: Viewport, goal: Viewport) -> None:
+        """Show `view` on the way to `goal`. This is for a caller that eases toward a goal that keeps moving."""
+        self._glide.stop()
+        old_view, old_goal = self.view, self.goal
+        self.view, self.goal, self._fitted = view, goal, False
+        if goal != old_goal:
+            self.goal_changed.emit()
+        if view != old_view:
+            self.moved.emit()
+
     def _fitting(self, view: Viewport) -> Viewport:
         scale = min(view.width / self._image.width, view.height / self._image.height, MAX_ZOOM)
         return _snapped(view.placing((self._image.width / 2, self._image.height / 2), view.centre, scale))

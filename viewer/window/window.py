@@ -21,6 +21,9 @@ from viewer.files.batching import Batcher
 from viewer.files.exporting import Exporter
 from viewer.files.opening import Opener
 from viewer.files.reloading import Reloader
+from viewer.magnifier.commands import magnifier_commands
+from viewer.magnifier.magnifier import Magnifier
+from viewer.magnifier.tray import show_in_tray
 from viewer.settings import Settings
 from viewer.state.state import State
 from viewer.tasks import Tasks
@@ -61,6 +64,7 @@ class Window(QMainWindow):
         self.batcher = Batcher(context, self.exporter)
         self._reloader = Reloader(context)
         self.capturer = Capturer(context)
+        self.magnifier = Magnifier(context, self.capturer)
         self.comparer = Comparer(context)
         self._key_hold = KeyHold(state, self)
         self._modes = Modes(context, self.capturer.desktop.limitation)
@@ -98,12 +102,14 @@ class Window(QMainWindow):
         await self.tasks.close()
         self.hide()
         await self.capturer.close()
+        self.magnifier.close()
         self.engine.close()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._close_guard.allows_closing():
             event.ignore()
             return
+        self.magnifier.close()
         self.state.compact = False  # Otherwise the toolbar would be remembered as hidden.
         remember_layout(self.context, self.theme, self.capturer.geometry_before_live or self.saveGeometry())
         self.closed.emit()
@@ -127,6 +133,7 @@ class Window(QMainWindow):
             self.exporter.commands(),
             self.batcher.commands(),
             capture_commands(self.capturer),
+            magnifier_commands(self.magnifier, self.capturer.desktop.limitation),
             *(tool.commands() for tool in self.tools),
             canvas_commands(self.state),
             self.theme.commands(),
@@ -150,9 +157,10 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
 
     def _connect(self) -> None:
-        for signal in (self.state.changed, self.tools.changed, self.capturer.changed):
+        for signal in (self.state.changed, self.tools.changed, self.capturer.changed, self.magnifier.changed):
             signal.connect(self.commands.refresh)
         self.state.image_replaced.connect(self._present_image)
+        show_in_tray(self.magnifier, self)
         self.capturer.measured.connect(self.status.show_live)
         self.opener.batch_offered.connect(self.batcher.offer)
         self.batcher.comparison_chosen.connect(self.opener.open_versions)

@@ -105,7 +105,7 @@ def test_late_frames_are_dropped_and_a_still_screen_sends_none(watching):
 def test_under_our_window_are_the_last_pixels_seen_before_it_could_have_been_there(
     watching, monkeypatch, lag, remembered
 ):
-    monkeypatch.setattr("engine.capture.live.LAG_SECONDS", lag)
+    monkeypatch.setattr("engine.capture.mirror.LAG_SECONDS", lag)
     screen, grabber, _ = watching
     screen.play(200)
     assert grabber.take().pixels[0, [14, 15], 0].tolist() == [200, 60]
