@@ -46,11 +46,12 @@ class Progress:
 
     def __init__(self, items: int, unit: str = "") -> None:
         self._done = 0
-        count = f"{{n:.0f}}/{items} {unit}, " if unit and items > 1 else ""
+        count = f"{{desc}}/{items} {unit}, " if unit and items > 1 else ""
         bar_format = "{percentage:3.0f}%|{bar}| " + count + "{elapsed}<{remaining}"
-        self._bar = tqdm(total=items, disable=None, leave=False, miniters=0, bar_format=bar_format)
+        self._bar = tqdm(desc="0", total=items, disable=None, leave=False, miniters=0, bar_format=bar_format)
 
     def within(self, fraction: float) -> None:
+        self._bar.desc = str(int(self._done + fraction + 1e-9))  # Only finished items count, and tqdm would round up.
         self._bar.update(self._done + fraction - self._bar.n)
 
     def next(self) -> None:

@@ -32,7 +32,7 @@ _EXCEPTIONS = {
     "QMenu": (_Role.Base, ("#ffffff", "#363940")),
 }
 """Fusion draws these widgets' outlines and separators darker than this colour, so a very dark one would hide them."""
-_DISABLED_TEXT = ("#a3a8b1", "#6a6f79")
+_DISABLED_TEXT = ("#a3a8b1", "#7d828d")
 
 
 class Theme(QObject):

@@ -46,4 +46,7 @@ class Welcome(QWidget):
             column.addWidget(widget, alignment=Qt.AlignmentFlag.AlignHCenter)
         column.addSpacing(16)
         column.addLayout(offers)
+        column.addSpacing(16)
+        hint = plain_label("Drop two files to compare them, or a folder to enlarge it.", dim=True)
+        column.addWidget(hint, alignment=Qt.AlignmentFlag.AlignHCenter)
         column.addStretch(3)
