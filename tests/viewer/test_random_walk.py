@@ -108,5 +108,6 @@ async def test_a_random_walk(window, tmp_path, pytestconfig):
     alive = {
         kind: sum(type(thing) is kind for thing in gc.get_objects()) for kind in (Zoom, Renderer, Still, LiveFrame)
     }
-    assert alive[Zoom] <= 12 and alive[Renderer] <= 10 and alive[Still] + alive[LiveFrame] <= 50, alive
+    # A renderer that previews has two Zooms, and each of two versions has its own renderers.
+    assert alive[Zoom] <= 20 and alive[Renderer] <= 10 and alive[Still] + alive[LiveFrame] <= 50, alive
     assert len(QApplication.allWidgets()) < 200
