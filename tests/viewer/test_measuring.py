@@ -90,7 +90,7 @@ async def test_the_keys_nudge_a_selection_and_one_that_fills_the_view_still_pans
     await show(window, CARDS)
     (select := window.tools[SelectTool]).selection = Rect(20, 10, 40, 30)
     press(window, "Shift+Right")
-    press(window, "Ctrl+Shift+Up")
+    press(window, "Ctrl+Up")
     assert window.status.detail.text() == "20 × 19 selected at 21, 10"
     window.state.navigator.set_zoom(20, glide=False)
     press(window, "Ctrl+A")

@@ -49,7 +49,7 @@ class SelectTool(Tool):
             Section.SELECT: [
                 Command("select", "Select what is in &view", self._select_view, ("Ctrl+A",), lambda: self.state.source),
                 Command("deselect", "Select &nothing", self.cancel, enabled=lambda: self.selection),
-                Menu("&Selection", [*nudges("Move", "Shift", False), None, *nudges("Resize", "Ctrl+Shift", True)]),
+                Menu("&Selection", [*nudges("Move", "Shift", False), None, *nudges("Resize", "Ctrl", True)]),
             ]
         }
 
