@@ -1,5 +1,6 @@
 """Scores several methods on one pair, or on whole test sets, as the rows of a report."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
@@ -76,7 +77,7 @@ def value_range_hints(rows: Sequence[Row], methods: Sequence[LabelledMethod]) ->
     for each in methods:
         own = [row for row in rows if row.method == each.name and row.image]
         at_scale = each.at_scale(own[0].scale)
-        gain = fmean(max(-100.0, min(row.gain, 100.0)) for row in own)  # Identical images have no finite PSNR.
+        gain = fmean([row.gain for row in own if math.isfinite(row.gain)] or [0])
         if gain < 0 and not at_scale.folder and load_method(at_scale.method).family in EXTERNAL_FAMILIES:
             hints.append(
                 f"{each.name} scores {-gain:.2f} dB below bicubic. Check its value range: it is given RGB in [0, 1], "

@@ -1,12 +1,11 @@
-"""A figure as papers have them: the image with a box, and the box under each method with its scores."""
+"""Makes a comparison's figure: the image with a box, and the box under each method with its scores."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
 
-from engine.errors import CrispZoomError, printable
+from engine.errors import CrispZoomError
+from engine.evaluation.figure_content import Figure, Panel
 from engine.evaluation.protocols import Protocol
 from engine.evaluation.report import number
 from engine.evaluation.scoring import Scorer
@@ -16,28 +15,28 @@ from engine.methods import LabelledMethod
 from engine.reference import Reference
 from engine.steps import Steps, as_part
 
-_CROP_SIDE = 360
-_GAP = 12
-_LINE = 24
-_BOX_COLOUR = (230, 30, 30)
-
-
-class _Panel(NamedTuple):
-    image: Image.Image
-    lines: tuple[str, ...]
+_BOX_SOURCE_WIDTH = 24
+_NARROWEST_BOX = 64
+"""This one is in the reference's pixels, and leaves SSIM's window some room."""
+_MOST_PANELS_ACROSS = 5
 
 
 def busiest_rect(reference: Reference, within: Rect) -> Rect:
-    """The part of `within` with the most edges, about 64x48 source pixels large."""
-    grid = reference.grid
-    size = Rect.of_size(round(64 * grid.scale_x), round(48 * grid.scale_y), within.left, within.top) & within
+    """Find the part of `within` with the most edges. It is small enough for single pixels to be seen in print."""
+    width = max(_NARROWEST_BOX, round(_BOX_SOURCE_WIDTH * reference.grid.scale))
+    size = Rect.of_size(width, width * 3 // 4, within.left, within.top) & within
 
     def edges(rect: Rect) -> int:
-        return int(np.abs(np.diff(reference.pixels[rect.slices][::2, :, 1].astype(np.int16))).sum())
+        green = reference.pixels[rect.slices][..., 1].astype(np.int16)
+        return int(np.abs(np.diff(green[::2], axis=1)).sum() + np.abs(np.diff(green[:, ::2], axis=0)).sum())
+
+    def interest(rect: Rect) -> int:
+        """The middle counts more, or the box would straddle two lines of text."""
+        return edges(rect) + 2 * edges(rect.grown(-(min(rect.width, rect.height) // 4)))
 
     lefts = range(0, within.width - size.width + 1, max(1, size.width // 2))
     tops = range(0, within.height - size.height + 1, max(1, size.height // 2))
-    return max((size.moved(left, top) for top in tops for left in lefts), key=edges)
+    return max((size.moved(left, top) for top in tops for left in lefts), key=interest)
 
 
 def figure(
@@ -47,56 +46,23 @@ def figure(
     methods: Sequence[str | LabelledMethod],
     device: str,
     protocol: Protocol,
-) -> Steps[Pixels]:
-    """`rect` is in reference pixels. The scores are those of the box."""
+) -> Steps[Figure]:
+    """Compare the methods within `rect`, which is in the reference's pixels. The scores are those of that box."""
     if rect.is_empty:
         raise CrispZoomError("the figure's box holds no pixel of the reference")
-    panels = [_Panel(_enlarged(reference.pixels[rect.slices]), ("Reference", "PSNR / SSIM"))]
+    panels = [Panel(reference.pixels[rect.slices], ("Reference", "PSNR / SSIM"))]
     notes = [f"Scores of the box at {reference.description}. Protocol {protocol.name}: {protocol.description}."]
     for done, method in enumerate(methods):
         labelled = LabelledMethod(method) if isinstance(method, str) else method
         scorer = Scorer(source, reference, labelled.method, device, protocol)
         score = yield from as_part(scorer.score(rect), 2 * done, 2 * len(methods))
         pixels = yield from as_part(scorer.render(rect), 2 * done + 1, 2 * len(methods))
-        title = printable(labelled.title)
-        panels.append(
-            _Panel(_enlarged(pixels), (title, f"{number(score.psnr, '.2f')} dB / {number(score.ssim, '.4f')}"))
-        )
-        if scorer.method.weights_hash:
-            remarks = filter(None, [scorer.method.provenance, scorer.resampling])
-            notes.append(f"{title}: {'; '.join(remarks)}.")
-    return np.asarray(_lay_out(_overview(reference, rect, panels[0].image.height), panels, notes))
-
-
-def _enlarged(pixels: Pixels) -> Image.Image:
-    """By a whole number, so that every pixel stays a square."""
-    image = Image.fromarray(pixels)
-    factor = max(1, round(_CROP_SIDE / max(image.size)))
-    return image.resize((image.width * factor, image.height * factor), Image.Resampling.NEAREST)
-
-
-def _overview(reference: Reference, rect: Rect, height: int) -> Image.Image:
-    image = Image.fromarray(reference.pixels)
-    factor = min(height / image.height, 2.5 * height / image.width)
-    image = image.resize((max(1, round(image.width * factor)), max(1, round(image.height * factor))), reducing_gap=3)
-    ImageDraw.Draw(image).rectangle([edge * factor for edge in rect], outline=_BOX_COLOUR, width=3)
-    return image
-
-
-def _lay_out(overview: Image.Image, panels: list[_Panel], notes: list[str]) -> Image.Image:
-    font, small_font = ImageFont.load_default(19), ImageFont.load_default(15)
-    panels = [_Panel(overview, ()), *panels]
-    widths = [round(max([image.width, *map(font.getlength, lines)])) for image, lines in panels]
-    bottom = _GAP + max(panel.image.height for panel in panels)
-    width = max(sum(widths) + _GAP * (len(panels) + 1), round(max(map(small_font.getlength, notes))) + 2 * _GAP)
-    sheet = Image.new("RGB", (width, bottom + (2 + len(notes)) * _LINE + 2 * _GAP), "white")
-    draw, left = ImageDraw.Draw(sheet), _GAP
-    for (image, lines), panel_width in zip(panels, widths, strict=True):
-        sheet.paste(image, (corner := left + (panel_width - image.width) // 2, _GAP))
-        draw.rectangle((corner - 1, _GAP - 1, corner + image.width, _GAP + image.height), outline="#999")
-        for index, line in enumerate(lines):
-            draw.text((left + panel_width / 2, bottom + 6 + index * _LINE), line, "black", font, anchor="ma")
-        left += panel_width + _GAP
-    for index, note in enumerate(notes):
-        draw.text((_GAP, bottom + _GAP + (2 + index) * _LINE + 6), note, "#555", small_font)
-    return sheet
+        panels.append(Panel(pixels, (labelled.title, f"{number(score.psnr, '.2f')} dB / {number(score.ssim, '.4f')}")))
+        # A reader could take our weights for the authors', or a resampled result for a method's own.
+        whose = f"CrispZoom's weights ({scorer.method.weights_hash}), not the authors'" if scorer.method.shipped else ""
+        if remarks := "; ".join(filter(None, [whose, scorer.resampling])):
+            notes.append(f"{labelled.title}: {remarks}.")
+    row_count = -(-len(panels) // _MOST_PANELS_ACROSS)
+    across = -(-len(panels) // row_count)
+    rows = [panels[start : start + across] for start in range(0, len(panels), across)]
+    return Figure(Panel(reference.pixels, box=rect), rows, notes)

@@ -17,7 +17,7 @@ from engine.images import images_in
 
 _REFERENCE_MARK = re.compile(r"(?<=.)([_-]?HR|[_-](?i:hr|gt))$")
 _INPUT_MARK = re.compile(r"(?<=.)([_-]?(LR(BI)?|LQ)|[_-](?i:lr(bi)?|lq)|[_-]?[xX]\d+(\.\d+)?)+$")
-_NOT_A_RESULT = re.compile(r"[_-](hr|gt|lr|lq)$", re.IGNORECASE)
+_TRUTH_ENDING, _INPUT_ENDING = (re.compile(rf"[_-]({marks})$", re.IGNORECASE) for marks in ("hr|gt", "lr|lq"))
 """EDSR's code can save `baby_x4_HR.png` and `baby_x4_LR.png` beside `baby_x4_SR.png`."""
 _END_OF_NAME = re.compile(r"$|[\W_]|(?=x\d|lr|hr$|sr$)", re.IGNORECASE)
 _SCALE = re.compile(r"(?:(?<![a-z\d])[xX]|SRF_)(\d+(?:\.\d+)?)|(?<![A-Za-z\d.])(\d+(?:\.\d+)?)[xX](?!\d)")
@@ -60,7 +60,8 @@ class _Tree:
         """`datasets` names all that are being scored, so that one's files are never taken for another's."""
         if not folder.is_dir():
             raise CrispZoomError(f"{folder}: not a folder")
-        self.folder, self._paths, self._datasets = folder, images_in(folder, recursive=True), datasets
+        self.folder, self._datasets, paths = folder, datasets, images_in(folder, recursive=True)
+        self._paths = [path for path in paths if not any(part[0] == "." for part in path.relative_to(folder).parts)]
 
     def _of_dataset(self, paths: Iterable[Path], dataset: str) -> list[Path]:
         """Prefer the files below a folder that names the data set, and leave out those below another's."""
@@ -112,19 +113,19 @@ class ResultFolder(_Tree):
         name = next((name for name, paths in self._images.items() if image in paths), _folded(image.stem))
         if len(twins := self._images.get(name, [])) > 1:
             raise MatchError(f"{twins[0]} and {twins[1]} have the same name, so their results cannot be told apart")
-        paths = [
-            path
-            for path in self._of_dataset(self._results.get(name, []), dataset)
-            if _folded(path.stem) == _folded(image.stem) or not _NOT_A_RESULT.search(_ending(path, name))
-        ]
-        found = [path for path in paths if scale is None or self._may_have_scale(path, name, scale)]
+        own = self._of_dataset(self._results.get(name, []), dataset)
+        endings = {path: _ending(path, image, name) for path in own}
+        paths = [path for path in own if not _TRUTH_ENDING.search(endings[path])]
+        # Some programs give a result its input's name, so such a file is passed over only if there is another.
+        paths = [path for path in paths if not _INPUT_ENDING.search(endings[path])] or paths
+        found = [path for path in paths if scale is None or self._may_have_scale(path, endings[path], scale)]
         if paths and not found:
             raise MatchError(f"{image}: no x{scale:.3g} result for it in {self.folder}; {paths[0]} is of another scale")
         return _only(found, image, "result", self.folder)
 
-    def _may_have_scale(self, path: Path, name: str, scale: float) -> bool:
+    def _may_have_scale(self, path: Path, ending: str, scale: float) -> bool:
         """The file's name decides, or else the nearest folder that states a scale."""
-        for text in (_ending(path, name), *reversed(path.parent.relative_to(self.folder).parts)):
+        for text in (ending, *reversed(path.parent.relative_to(self.folder).parts)):
             if stated := [float(after_x or before_x) for after_x, before_x in _SCALE.findall(text)]:
                 return any(abs(each - scale) < 0.01 * scale for each in stated)
         return True
@@ -135,8 +136,9 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", text).lower()
 
 
-def _ending(path: Path, name: str) -> str:
-    """Return what follows the image's name in a file's, in its own case."""
+def _ending(path: Path, image: Path, name: str) -> str:
+    """Return what follows the image's name in a file's. The `x1080` of the image `shot-1920x1080` is no scale."""
+    name = _folded(image.stem) if _folded(path.stem).startswith(_folded(image.stem)) else name
     return unicodedata.normalize("NFC", path.stem)[len(name) :]
 
 

@@ -56,13 +56,7 @@ class Method:
             return f"Your result image {self.weights_hash}" if self.family is Family.RESULT_IMAGE else "No weights"
         count = f"{self.weight_count / 1e6:.2f} M" if self.weight_count >= 10_000 else self.weight_count
         scales = f" in {len(self.factors)} scales" if len(self.factors) > 1 else ""
-        owner = (
-            "trained by us, not the authors"
-            if self.shipped
-            else "yours"
-            if self.family is Family.CALLABLE
-            else "from your file"
-        )
+        owner = "trained by us, not the authors" if self.shipped else "from your file"
         return f"{count} weights{scales} ({self.weights_hash}), {owner}"
 
     def resampling(self, scale: float) -> str:

@@ -25,7 +25,7 @@ _TORCHVISION = "torchvision.transforms.functional"
 
 def read_spandrel_model(path: Path) -> TorchModel:
     if not importlib.util.find_spec("spandrel"):
-        advice = 'other people\'s weights need the `spandrel` extra: pip install ".[spandrel]" in the checkout'
+        advice = 'for other weights, run pip install ".[spandrel]" -c constraints.txt in the checkout'
         raise CrispZoomError(f"{path}: not a checkpoint written by `crispzoom train`; {advice}")
     with warnings.catch_warnings(action="ignore"):  # The architectures' code is old, and torch says so at length.
         tensors, spandrel = _read_tensors(path), import_spandrel()

@@ -148,12 +148,12 @@ async def test_users_methods_become_columns_and_a_bad_one_does_not(window, tmp_p
     assert window.state.columns[3:] == (checkpoint,)
 
 
-@pytest.mark.parametrize("select", [False, True])
-async def test_a_figure_is_saved(window, tmp_path, select):
+@pytest.mark.parametrize(("select", "name"), [(False, "figure.png"), (True, "figure.pdf")])
+async def test_a_figure_is_saved(window, tmp_path, select, name):
     await with_reference(window)
     if select:
         press(window, "Ctrl+A")
     window.commands["figure"].trigger()
-    choose_file(await dialog(QFileDialog), path := tmp_path / "figure.png")
-    await until(lambda: "Saved figure.png" in window.banner.text())
-    assert read_image(path).shape[1] > 5 * 300
+    choose_file(await dialog(QFileDialog), path := tmp_path / name)
+    await until(lambda: f"Saved {name}" in window.banner.text())
+    assert path.read_bytes().startswith(b"%PDF") if select else read_image(path).shape[1] > 5 * 300

@@ -11,13 +11,12 @@ from engine.evaluation import report, tables
 from engine.evaluation.datasets import Dataset, plan_cases, with_inputs
 from engine.evaluation.folders import MatchError, ReferenceFolder, ResultFolder, dataset_name
 from engine.evaluation.protocols import DEFAULT_PROTOCOL, PROTOCOLS
-from engine.files import check_free, check_not_inputs
 from engine.images import images_in, read_image
 from engine.methods import LabelledMethod, labelled_methods
 from engine.reference import Reference
-from engine.saving import check_output, write_image
 from engine.steps import finish
 from viewer.cli import arguments
+from viewer.cli.figures import check_figure, write_figure
 from viewer.cli.terminal import Progress, print_table, tell
 
 
@@ -27,7 +26,9 @@ def add_commands(add: arguments.AddCommand) -> None:
     reference_help = "the same content, larger; or a folder in which that is found by its name"
     compare.add_argument("--reference", required=True, type=Path, metavar="FILE", help=reference_help)
     compare.add_argument("--scale", type=arguments.scale, metavar="S", help="instead of the one that the sizes imply")
-    compare.add_argument("--figure", type=Path, metavar="FILE", help="also write a figure with a crop for each method")
+    compare.add_argument(
+        "--figure", type=Path, metavar="FILE", help="also write each method's crop, as .pdf, .svg or .png"
+    )
     region_help = "the figure's box in IMAGE's pixels (default: the busiest part)"
     compare.add_argument("--region", type=arguments.region, metavar="X,Y,W,H", help=region_help)
     compare.add_argument("--force", action="store_true", help="replace an existing figure")
@@ -73,9 +74,7 @@ def _compare(options: Namespace) -> None:
     if options.region and not options.figure:
         raise CrispZoomError("--region places the figure's box, and needs --figure; scores are of the whole image")
     if options.figure:
-        check_output(options.figure)
-        check_not_inputs([options.figure], [options.image, path, *(Path(str(each.method)) for each in chosen)])
-        check_free(options.figure, options.force)
+        check_figure(options.figure, [options.image, path], chosen, options.force)
     box = options.region and reference.grid.frame_over(options.region) & reference.grid.frame_rect
     if box and box.is_empty:
         raise CrispZoomError(f"{options.image}: the region lies outside the image")
@@ -90,7 +89,7 @@ def _compare(options: Namespace) -> None:
         rows = finish(compare(options.image.name, source, reference, chosen, options.device, protocol), progress.within)
         if options.figure:
             box = box or busiest_rect(reference, reference.grid.frame_rect)
-            write_image(options.figure, finish(figure(source, reference, box, chosen, options.device, protocol)))
+            write_figure(options.figure, finish(figure(source, reference, box, chosen, options.device, protocol)))
     _print(rows, chosen, options)
 
 

@@ -4,7 +4,7 @@ import difflib
 from pathlib import Path
 
 from engine import __version__
-from viewer.cli import ablation, comparing, control, desktop_entry, screen, training, upscale, windows
+from viewer.cli import ablation, attribution, comparing, control, desktop_entry, screen, training, upscale, windows
 from viewer.cli.arguments import Parser
 from viewer.cli.terminal import telling_image_warnings
 
@@ -17,7 +17,7 @@ def run(words: list[str]) -> int:
     )
     parser.add_argument("--version", action="version", version=f"CrispZoom {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="crispzoom")
-    for module in (windows, screen, control, upscale, comparing, training, ablation, desktop_entry):
+    for module in (windows, screen, control, upscale, comparing, attribution, training, ablation, desktop_entry):
         module.add_commands(commands.add_parser)
     if not words or words[0] not in (*commands.choices, "-h", "--help", "--version"):
         if words and not Path(words[0]).suffix and not Path(words[0]).exists():

@@ -1,9 +1,10 @@
 """Saves the comparison as a figure for a paper."""
 
-from engine.images import Pixels
+from engine.evaluation.figure_content import Figure
 from engine.steps import Steps
+from viewer.compare.figure_file import VECTOR_FILTERS, save_figure
+from viewer.context import Context
 from viewer.files.exporting import Exporter
-from viewer.state.state import State
 from viewer.tools.select import SelectTool
 from viewer.ui.commands import Command, Commands, Section
 
@@ -11,8 +12,8 @@ from viewer.ui.commands import Command, Commands, Section
 class FigureSaver:
     """The figure enlarges the selection, or else the busiest part of what is in view."""
 
-    def __init__(self, state: State, exporter: Exporter, select: SelectTool) -> None:
-        self._state, self._exporter, self._select = state, exporter, select
+    def __init__(self, context: Context, exporter: Exporter, select: SelectTool) -> None:
+        self._context, self._state, self._exporter, self._select = context, context.state, exporter, select
 
     def commands(self) -> Commands:
         def save() -> None:
@@ -23,15 +24,19 @@ class FigureSaver:
     async def _save(self) -> None:
         state, exporter, selection = self._state, self._exporter, self._select.selection
         source, reference, columns, protocol = state.source, state.reference, state.columns, state.protocol
-        if source is None or reference is None or (path := await exporter.choose_path(source, "figure")) is None:
+        if source is None or reference is None:
+            return
+        if (path := await exporter.choose_path(source, "figure", more_filters=VECTOR_FILTERS)) is None:
             return
         in_view = reference.rect_under(state.navigator.goal)
 
-        def steps() -> Steps[Pixels]:
+        def steps() -> Steps[Figure]:
             from engine.evaluation.figure import busiest_rect, figure
 
             box = reference.grid.frame_over(selection) & reference.grid.frame_rect if selection else None
             box = box or busiest_rect(reference, in_view)
             return (yield from figure(source.pixels, reference, box, columns, state.device, protocol))
 
-        await exporter.deliver(lambda: exporter.render(steps()), path)
+        with exporter.in_progress():
+            await self._context.tasks.in_thread(save_figure, await exporter.render(steps()), path)
+            self._context.banner.notify(f"Saved {path.name}")

@@ -15,7 +15,7 @@ from engine.geometry import Rect
 from engine.images import MAX_PIXELS, Dpi, Pixels
 from engine.inset import compose_inset
 from engine.saving import check_output, scaled_dpi, write_image
-from engine.steps import Steps
+from engine.steps import Result, Steps
 from engine.viewport import Viewport
 from viewer.context import Context
 from viewer.engine_link import Priority
@@ -120,14 +120,18 @@ class Exporter(QObject):
 
         return await self.render(steps())
 
-    async def choose_path(self, source: Source, ending: str, image_format: str = FORMATS[0]) -> Path | None:
+    async def choose_path(
+        self, source: Source, ending: str, image_format: str = FORMATS[0], more_filters: dict[str, str] | None = None
+    ) -> Path | None:
         stem = source.path.stem if isinstance(source, Still) and source.path else source.name.replace(":", "-")
         folder = self._folder or self._context.settings.recent_folder
-        path = await file_to_save(self._context.window, "Save the image", folder, f"{stem}-{ending}.{image_format}")
+        path = await file_to_save(
+            self._context.window, "Save the image", folder, f"{stem}-{ending}.{image_format}", more_filters
+        )
         self._folder = path.parent if path else self._folder
         return path
 
-    async def render(self, steps: Steps[Pixels]) -> Pixels:
+    async def render(self, steps: Steps[Result]) -> Result:
         return await self._context.engine.run(
             Priority.EXPORT, steps, lambda share: self.progressed.emit(_RENDERING_SHARE * share)
         )

@@ -1,6 +1,7 @@
 """A coroutine awaits these dialogs. None of them nests an event loop, which would stall the other tasks."""
 
 import asyncio
+from collections.abc import Mapping
 from pathlib import Path
 
 from PySide6.QtGui import QIcon
@@ -52,9 +53,12 @@ async def _existing(
     return [Path(name) for name in dialog.selectedFiles()] if await dialog_result(dialog) else []
 
 
-async def file_to_save(parent: QWidget, title: str, folder: Path, name: str) -> Path | None:
+async def file_to_save(
+    parent: QWidget, title: str, folder: Path, name: str, more_filters: Mapping[str, str] | None = None
+) -> Path | None:
     """A name without an image's suffix gets the chosen type's. No file is replaced without the dialog asking."""
-    dialog = QFileDialog(parent, title, str(folder), ";;".join(_SAVE_FILTERS))
+    filters = {**_SAVE_FILTERS, **(more_filters or {})}
+    dialog = QFileDialog(parent, title, str(folder), ";;".join(filters))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     for name_filter, suffix in _SAVE_FILTERS.items():
         if name.endswith(suffix):
@@ -62,7 +66,7 @@ async def file_to_save(parent: QWidget, title: str, folder: Path, name: str) -> 
     dialog.selectFile(name)
     if not await dialog_result(dialog):
         return None
-    if (path := Path(dialog.selectedFiles()[0])).suffix.lower() in OUTPUT_SUFFIXES:
+    if (path := Path(dialog.selectedFiles()[0])).suffix.lower() in (*OUTPUT_SUFFIXES, *filters.values()):
         return path
-    path = path.with_name(path.name + _SAVE_FILTERS.get(dialog.selectedNameFilter(), ".png"))
-    return await file_to_save(parent, title, path.parent, path.name) if path.exists() else path
+    path = path.with_name(path.name + filters.get(dialog.selectedNameFilter(), ".png"))
+    return await file_to_save(parent, title, path.parent, path.name, more_filters) if path.exists() else path

@@ -140,7 +140,7 @@ class Window(QMainWindow):
             self._modes.commands(),
             method_commands(self.state, self._key_hold),
             self.comparer.commands(),
-            FigureSaver(self.state, self.exporter, self.tools[SelectTool]).commands(),
+            FigureSaver(self.context, self.exporter, self.tools[SelectTool]).commands(),
             help_commands(self.context, self.tools, lambda: self.commands),
             {Section.LEAVE: [cancel, Command("quit", "&Quit", self.close, ("Ctrl+Q",))]},
         ]

@@ -3,8 +3,11 @@
 import csv
 import io
 import json
+import re
+from xml.etree import ElementTree
 
 import numpy as np
+import pypdf
 import pytest
 from PIL import Image
 
@@ -76,3 +79,34 @@ def test_labels_stay_text(cli, study):
     words = "eval", "Slides/HR", "--scale", 2, "--method", "=1+1\n=nearest"
     assert {row["method"] for row in csv.DictReader(io.StringIO(cli(*words, "--csv")[1]))} == {"'=1+1\n"}
     assert r"=1+1\n" in cli(*words)[1].splitlines()[1]
+
+
+def test_three_result_folders_become_a_latex_table_and_a_pdf_figure(cli, study, tmp_path):
+    words = "eval", "Pages/HR", "Slides/HR", "--scale", 2, 4, *study
+    means = [row for row in json.loads(cli(*words, "--json")[1]) if row["image"] is None]
+    latex = cli(*words, "--latex")[1].splitlines()
+    assert r"\begin{tabular}{lcccc}" in latex
+    groups, scales, *body = (line.removesuffix(r" \\").split(" & ") for line in latex if line.endswith(r"\\"))
+    assert groups == ["", r"\multicolumn{2}{c}{Pages}", r"\multicolumn{2}{c}{Slides}"]
+    assert scales == ["Method", *[r"$\times$2", r"$\times$4"] * 2]
+    assert [line[0] for line in body] == ["Ours", "cubic", r"Linear\_1 \& 50\%"]
+    assert body[0][1:] == [rf"\textbf{{{row['psnr']:.2f}}} / \textbf{{{row['ssim']:.4f}}}" for row in means[::3]]
+    assert body[2][1:] == [f"{row['psnr']:.2f} / {row['ssim']:.4f}" for row in means[2::3]]
+
+    words = "compare", "LR/Pages/ax4.png", "--reference", "Pages/HR", *study, "--method", "Наш=nearest"
+    assert cli(*words, "--figure", "figure.pdf")[::2] == (0, "")
+    assert b"DCTDecode" not in (tmp_path / "figure.pdf").read_bytes()  # No crop has become a JPEG.
+    [page] = pypdf.PdfReader(tmp_path / "figure.pdf").pages
+    text = " ".join(page.extract_text().split())
+    assert len(page.images) == 6
+    assert all(label in text for label in ("Reference", "Ours", "cubic", "Linear_1 & 50%", "Наш"))
+    assert len(re.findall(r"\d+\.\d\d dB", text)) == 4
+
+
+def test_an_svg_figure_holds_its_labels_as_text(cli, study, tmp_path):
+    words = "compare", "LR/Pages/ax2.png", "--reference", "Pages/HR", "--method", "<b>&Ωμέγα=lanczos", "--figure"
+    assert cli(*words, "figure.svg")[0] == 0
+    root = ElementTree.parse(tmp_path / "figure.svg").getroot()
+    assert "<b>&Ωμέγα" in "".join(element.text for element in root.iterfind(".//{*}text"))
+    assert len(root.findall(".//{*}image")) == 3
+    assert ".pdf, .svg, .png" in cli(*words, "figure.eps")[2]

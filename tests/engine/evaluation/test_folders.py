@@ -33,17 +33,22 @@ def touch(folder, *names):
 )
 def test_a_result_is_found_among_others(tmp_path, reference, result):
     others = "baby2.png", "babyface_x4.png", "baby_mine_x2.png", "x3/baby.png", "baby_x4_HR.png", "baby_x4_LR.png"
-    [expected, *_] = touch(tmp_path / "results", result, *others)
+    [expected, *_] = touch(tmp_path / "results", result, *others, ".ipynb_checkpoints/baby-checkpoint.png")
     image = tmp_path / reference
     assert ResultFolder(tmp_path / "results", [image]).result_for(image, 4) == expected
 
 
 def test_a_file_belongs_to_the_longest_name(tmp_path):
-    names = "img_1", "img_10", "img_1_2", "max2", "max4", "ma", "img_001_SRF_4"
+    names = "img_1", "img_10", "img_1_2", "max2", "max4", "ma", "img_001_SRF_4", "shot-1920x1080"
     images = [tmp_path / f"{name}.png" for name in names]
     results = touch(tmp_path / "results", *(f"{name}_mine.png" for name in names))
     folder = ResultFolder(tmp_path / "results", images)
     assert [folder.result_for(image, 4) for image in images] == results
+
+
+def test_a_result_may_keep_its_inputs_name(tmp_path):
+    [result], image = touch(tmp_path / "results", "img_001_SRF_4_LR.png"), tmp_path / "img_001_SRF_4_HR.png"
+    assert ResultFolder(tmp_path / "results", [image]).result_for(image, 4) == result
 
 
 def test_data_sets_that_share_names_are_kept_apart(tmp_path):

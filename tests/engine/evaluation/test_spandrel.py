@@ -13,7 +13,12 @@ from PIL import Image
 from skimage.color import rgb2ycbcr
 from skimage.metrics import peak_signal_noise_ratio
 
+import engine
+from engine.evaluation.attribution import attribute
+from engine.geometry import Rect
+from engine.methods import load_method
 from engine.methods.spandrel_model import import_spandrel
+from engine.steps import finish
 from tests import pictures
 
 
@@ -57,6 +62,13 @@ def test_a_file_of_weights_scores_as_running_the_model_directly(cli, spandrel, t
     assert "Theirs scores" in errors
     assert "value range" in errors
     assert "torchvision" in sys.modules or "torchvision.transforms.functional" not in sys.modules
+
+
+def test_a_file_of_weights_has_an_attribution_map(spandrel, tmp_path):
+    torch.save(compact(spandrel).state_dict(), path := tmp_path / "a.pth")
+    found = finish(attribute(pixels := pictures.noise(20, 20), Rect(8, 8, 12, 12), 2, load_method(path)))
+    assert np.count_nonzero(found.contributions) == 12 * 12  # Four 3x3 layers reach four pixels each way.
+    assert pictures.levels_apart(found.result, engine.upscale(pixels, 2, path)[16:24, 16:24]) <= 1
 
 
 class Touch:
