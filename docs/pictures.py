@@ -111,3 +111,6 @@ if __name__ == "__main__":
     methods = ["--method", "bicubic", "--method", "itsrn"]
     figure = ["--figure", str(DOCS / "comparison.png"), "--region", "104,116,104,54", "--force"]
     cli.main(["compare", str(SAMPLES[1]), "--reference", str(SAMPLES[4]), *methods, *figure])
+    methods = ["--method", "bicubic", "--method", "lnfsr", "--method", "itsrn"]
+    figure = ["-o", str(DOCS / "attribution.png"), "--region", "120,122,6,6", "--force"]
+    cli.main(["attribute", str(SAMPLES[1]), *methods, *figure])
