@@ -19,6 +19,7 @@ test: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m engine.warm_up
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 # make bench [NAME=frames|stages|gpu|window|live|commands|fidelity] [SCREENS=folder]

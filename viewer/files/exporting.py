@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -11,10 +12,11 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication
 
 from engine.errors import CrispZoomError
+from engine.export import render_for_file
 from engine.geometry import Rect
 from engine.images import MAX_PIXELS, Dpi, Pixels
 from engine.inset import compose_inset
-from engine.saving import check_output, scaled_dpi, write_image
+from engine.saving import ImageWriter, check_output, scaled_dpi, write_image
 from engine.steps import Result, Steps
 from engine.viewport import Viewport
 from viewer.context import Context
@@ -81,18 +83,13 @@ class Exporter(QObject):
 
     async def deliver(self, make: Callable[[], Awaitable[Pixels]], path: Path | None, dpi: Dpi | None = None) -> None:
         """Make the pixels, and save them to `path` or else copy them to the clipboard."""
-        cancelled = Event()
         with self.in_progress():
-            try:
-                pixels = await make()
-                if path:
-                    await self._tasks.in_thread(write_image, path, pixels, cancelled, dpi)
-                else:
-                    QGuiApplication.clipboard().setImage(borrowed_image(pixels).copy())
-            finally:
-                cancelled.set()
-            size = f"{pixels.shape[1]}x{pixels.shape[0]}"
-            self._context.banner.notify(f"Saved {path.name}, {size}" if path else f"Copied {size} pixels")
+            pixels = await make()
+            if path:
+                await self._write(partial(write_image, path, pixels, dpi=dpi), path, Rect.of_array(pixels.shape))
+            else:
+                QGuiApplication.clipboard().setImage(borrowed_image(pixels).copy())
+                self._context.banner.notify(f"Copied {pixels.shape[1]}x{pixels.shape[0]} pixels")
 
     @contextmanager
     def in_progress(self) -> Iterator[None]:
@@ -167,7 +164,31 @@ class Exporter(QObject):
         if not export.inset:  # The image in an inset keeps its own size.
             scaled = self._state.navigator.goal if export.extent is Extent.VIEW else export.view
             dpi = scaled_dpi(dpi, scaled.scale_x, scaled.scale_y)
-        await self.deliver(lambda: self._pixels_of(export, source), path, dpi)
+        if path and not export.inset and export.extent not in (Extent.VIEW, Extent.SOURCE):
+            await self._save_in_bands(export, source, path, dpi)
+        else:
+            await self.deliver(lambda: self._pixels_of(export, source), path, dpi)
+
+    async def _save_in_bands(self, export: Export, source: Source, path: Path, dpi: Dpi | None) -> None:
+        method, device = export.method or self._state.method, self._state.device
+
+        def steps() -> Steps[ImageWriter]:
+            from engine import Zoom
+
+            return (yield from render_for_file(Zoom.sharing(source.pixels, method, device), export.view, path, dpi))
+
+        with self.in_progress():
+            writer = await self.render(steps())
+            await self._write(writer.finish, path, export.view.frame_rect)
+
+    async def _write(self, write: Callable[[Event], None], path: Path, size: Rect) -> None:
+        """Run `write` on another thread. It is given an event that is set if the export is cancelled."""
+        cancelled = Event()
+        try:
+            await self._tasks.in_thread(write, cancelled)
+        finally:
+            cancelled.set()
+        self._context.banner.notify(f"Saved {path.name}, {size.width}x{size.height}")
 
     async def _pixels_of(self, export: Export, source: Source) -> Pixels:
         if export.extent is Extent.VIEW:
