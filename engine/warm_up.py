@@ -21,15 +21,21 @@ def warm_up(method: str, device: str) -> Steps[None]:
 
 
 def _compile_the_rest() -> None:
-    """What transparency and scores need."""
+    """Compile what transparency, scores and saving need."""
+    import tempfile
+    from pathlib import Path
+
     import numpy as np
 
     from engine import Zoom
     from engine.evaluation.metrics import measure
     from engine.evaluation.protocols import DEFAULT_PROTOCOL
+    from engine.saving import write_image
 
     frame = Zoom(np.zeros((8, 8, 4), np.uint8), precise=True).render(0, 0, 2, 16, 16)
     measure(frame, frame, DEFAULT_PROTOCOL)
+    with tempfile.TemporaryDirectory() as folder:
+        write_image(Path(folder, "blank.png"), frame)
 
 
 if __name__ == "__main__":

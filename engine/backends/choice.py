@@ -20,7 +20,7 @@ _choices = weakref.WeakSet["Choice"]()
 
 @dataclass(frozen=True)
 class Placement:
-    """Where a method runs at present."""
+    """This says where a method runs at present."""
 
     backend: Backend
     make_painter: MakePainter

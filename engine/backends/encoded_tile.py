@@ -16,7 +16,7 @@ class Storage(Protocol):
 
 
 class EncodedTile:
-    """A cell of a grid fixed to the image. It is encoded in blocks the size of an attention window.
+    """A tile is a cell of a grid fixed to the image, and is encoded in blocks the size of an attention window.
 
     Each encoding leaves its codes in storage of its own, which is let go once no block has its codes there.
     """

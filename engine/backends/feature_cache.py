@@ -12,7 +12,7 @@ Features = TypeVar("Features")
 
 
 class FeatureCache:
-    """Drops the tiles that were used longest ago. Any thread may use it.
+    """The cache drops the tiles that were used longest ago. Any thread may use it.
 
     Dropping a tile only lets go of it, so a job that holds one can finish with it.
     """
@@ -47,7 +47,7 @@ class _Entry(NamedTuple):
 
 
 class CacheSection(Generic[Features]):
-    """One painter's tiles, by their cell of the image. They go when the painter does."""
+    """A section holds one painter's tiles, by their cell of the image. They go when the painter does."""
 
     def __init__(self, owner: object = None) -> None:
         self.owner, self.used_bytes = owner, 0

@@ -16,7 +16,7 @@ NORM_EPSILON = 1e-5
 
 class Operation(IntEnum):
     DESCRIBE = 0
-    """The gate's description of each neighbourhood. It has no inputs."""
+    """This gives the gate's description of each neighbourhood. It has no inputs."""
     CONVOLVE = 1
     """Its weights are outputs x inputs x height x width. A linear layer is one pixel high and wide."""
     DEPTHWISE = 2
@@ -24,14 +24,14 @@ class Operation(IntEnum):
     NORM = 3
     ADD = 4
     SIGMOID_GATE = 5
-    """The first input times the sigmoid of the second."""
+    """This gives the first input times the sigmoid of the second."""
     ATTENTION = 6
     """Its inputs are the query, already scaled, the key and the value. Its bias is heads x query token x key token."""
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """One operation, which also stands for the feature map that it makes. Every map is zero at flat pixels."""
+    """A layer is one operation, and also stands for the feature map that it makes. Every map is zero at flat pixels."""
 
     operation: IntEnum
     width: int
@@ -54,9 +54,9 @@ class LoweredItsrn:
     radius: int
     """The image affects a pixel's code from this far away."""
     query: Floats
-    """Q of Eq. 3 in three rows: what it gains for a pixel across, what it gains for a pixel down, and its bias."""
+    """Q of Eq. 3 has three rows: what it gains for a pixel across, what it gains for a pixel down, and its bias."""
     scale_phase: Floats
-    """Linear(S) of Eq. 4 in three rows, likewise."""
+    """Linear(S) of Eq. 4 has three such rows."""
     max_scale: float
     mlp: tuple[Floats, ...]
     """Each matrix is outputs x inputs, and a ReLU follows all but the last."""

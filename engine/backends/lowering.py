@@ -46,7 +46,7 @@ def can_lower(config: ItsrnConfig) -> bool:
 
 
 def lower(network: Itsrn, calibrated: bool = True) -> LoweredItsrn:
-    """Raises UnknownLayerError unless every module and every weight of the network has found its place."""
+    """Lower a network, or raise UnknownLayerError if any of its modules or weights finds no place."""
     if not can_lower(network.config):
         raise UnknownLayerError("only a gated, local ITSRN++ can be lowered")
     walk = _Walk(network, {})

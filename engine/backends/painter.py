@@ -22,22 +22,22 @@ class Tile(NamedTuple):
 
 @dataclass
 class Work:
-    """How many pixels have been through a network."""
+    """This counts the pixels that have been through a network."""
 
     encoded: int = 0
-    """Source pixels, without their context."""
+    """This many source pixels were encoded, not counting their context."""
     queried: int = 0
-    """Frame pixels."""
+    """This many frame pixels were queried."""
 
 
 class Painter(Protocol):
-    """Paints views of one image, which it reads but does not own. A pixel must not depend on the view."""
+    """A painter paints views of one image, which it reads but does not own. A pixel must not depend on the view."""
 
     def tile_size(self, view: Viewport) -> tuple[int, int]:
-        """The width and height of frame tile that suit it."""
+        """Return the width and the height of the frame tiles that suit this painter."""
 
     def paint(self, view: Viewport, frame_rects: Sequence[Rect]) -> Generator[Tile]:
-        """A new tile for each of these rectangles over the image, in order. Closing stops all work."""
+        """Yield a new tile for each of these rectangles over the image, in order. Closing stops all work."""
 
     def forget(self, source_rect: Rect) -> Rect:
         """These pixels have changed. Returns the part of the image that may now be painted differently."""
@@ -54,7 +54,7 @@ def network_strength(view: Viewport) -> float:
 
 
 def replicated_crop(pixels: Pixels, source_rect: Rect) -> Pixels:
-    """A copy of a rectangle that overlaps the image. Where it sticks out, the border pixels are repeated."""
+    """Copy a rectangle that overlaps the image. Where it sticks out, the border pixels are repeated."""
     inside = source_rect & Rect.of_array(pixels.shape)
     if inside == source_rect:
         return pixels[inside.slices].copy()

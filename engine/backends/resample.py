@@ -25,7 +25,7 @@ Coordinates = NDArray[np.float64]
 
 
 class Taps(NamedTuple):
-    """For each output column or row, the source pixels that it sums and their weights."""
+    """Each output column or row sums these source pixels, with these weights."""
 
     indices: NDArray[np.uint32]
     weights: NDArray[np.int32]
@@ -45,7 +45,7 @@ def bicubic_taps(centres: Coordinates, scale: float, size: int) -> Taps:
 
 
 def cubic(offset: Coordinates) -> Coordinates:
-    """Keys' kernel with a = -0.5."""
+    """Evaluate Keys' kernel with a = -0.5."""
     x = np.abs(offset)
     return np.where(x < 1, (1.5 * x - 2.5) * x * x + 1, np.where(x < 2, ((-0.5 * x + 2.5) * x - 4) * x + 2, 0.0))
 
@@ -58,7 +58,7 @@ def _area_taps(centres: Coordinates, scale: float, size: int) -> Taps:
 
 
 def resample(pixels: Pixels, columns: Taps, rows: Taps) -> Pixels:
-    """`pixels` is contiguous RGB."""
+    """Resample contiguous RGB pixels across, and then down."""
     top, line = int(rows.indices.min()), 3 * len(columns.indices)
     band = frozen(pixels[top : int(rows.indices.max()) + 1])
     across, target = np.empty((len(band), line), np.uint8), np.empty((len(rows.indices), line), np.uint8)
@@ -103,7 +103,7 @@ class BicubicPainter(_PlainPainter):
 
 
 class AreaPainter(_PlainPainter):
-    """Averages from the smallest of the image's repeated halvings that is still no smaller than the view."""
+    """This painter averages from the smallest of the image's repeated halvings that is no smaller than the view."""
 
     def __init__(self, pixels: Pixels) -> None:
         super().__init__(pixels)

@@ -11,7 +11,7 @@ _CELL = 64
 
 
 def changed_rects(before: Pixels, after: Pixels) -> list[Rect]:
-    """Rectangles that hold every changed pixel: a tight one for each run of changed cells of a coarse grid."""
+    """Find rectangles that hold every changed pixel: a tight one for each run of changed cells of a coarse grid."""
     cells = Rect.of_array(before.shape).coarsened(_CELL)
     bounds = np.zeros((cells.height, cells.width, 4), np.int32)
     old, new = (frozen(np.ascontiguousarray(pixels).reshape(len(pixels), -1)) for pixels in (before, after))

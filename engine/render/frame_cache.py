@@ -26,7 +26,7 @@ class FrameCache:
         return list(self._pieces)
 
     def missing(self, cell: Rect, wanted: Rect) -> Rect:
-        """One rectangle to paint, after which all that is `wanted` of the cell is there."""
+        """Return one rectangle to paint, after which all that is `wanted` of the cell is there."""
         if not (pieces := self._pieces.get(cell)):
             return wanted
         gaps = [wanted]

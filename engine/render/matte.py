@@ -16,7 +16,7 @@ from engine.viewport import Viewport
 
 
 class Backdrops:
-    """An RGBA image as seen over black and over white."""
+    """These are an RGBA image as seen over black and over white."""
 
     def __init__(self, pixels: Pixels) -> None:
         self.pixels = pixels
@@ -28,7 +28,7 @@ class Backdrops:
 
 
 class MattePainter:
-    """Paints the image over black and over white, and takes alpha from the difference.
+    """This painter paints the image over black and over white, and takes alpha from the difference.
 
     A network thus sees only ordinary screen content, colours hidden under alpha 0 have no effect, and the result
     has no fringe on any background.

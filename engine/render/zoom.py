@@ -29,7 +29,7 @@ _LARGEST_KEPT_FRAME = 40_000_000
 
 
 class Zoom:
-    """Renders only what is in view, and keeps what the next view can use. It belongs to one thread.
+    """A Zoom renders only what is in view, and keeps what the next view can use. It belongs to one thread.
 
     `pixels` is uint8, height x width x 3 or 4, and is copied. `method` is a built-in name, a model's file, or a torch
     module or function. `precise` gives up the quickest arithmetic, for results that agree between machines.
@@ -52,14 +52,14 @@ class Zoom:
 
     @classmethod
     def sharing(cls, pixels: Pixels, method: methods.MethodLike, device: str = "auto", precise: bool = False) -> Zoom:
-        """Without the copy, for pixels that nobody will write to. `update` will not write to them either."""
+        """Make a Zoom without the copy, for pixels that nobody will write to. Nor will `update`."""
         zoom = cls(pixels[:1, :1], method, device, precise)
         zoom._start(np.ascontiguousarray(pixels), shared=True)
         return zoom
 
     @property
     def placement(self) -> Placement:
-        """Where the latest frame was rendered, or else where the first will be."""
+        """This is where the latest frame was rendered, or else where the first will be."""
         return self._placement
 
     def look_for_gpu(self) -> None:
@@ -67,11 +67,11 @@ class Zoom:
         self._choice.look_for_gpu()
 
     def render(self, x: float, y: float, scale: float | Point, width: int, height: int) -> Pixels:
-        """A new frame whose corner is at source point (x, y). Outside the image it is zero."""
+        """Return a new frame whose corner is at source point (x, y). Outside the image it is zero."""
         return finish(self.render_steps(Viewport.of(x, y, scale, width, height)))
 
     def render_steps(self, view: Viewport) -> Steps[Pixels]:
-        """`render`, with progress and a way to cancel."""
+        """Do as `render` does, with progress and a way to cancel."""
         frame, painted, covered = self._blank_frame(view), 0, self._covered(view)
         with closing(self.tiles(view)) as tiles:
             for frame_rect, pixels in tiles:
@@ -81,7 +81,7 @@ class Zoom:
         return frame
 
     def tiles(self, view: Viewport, focus: Point | None = None) -> Generator[Tile]:
-        """Read-only tiles that together cover the image in view: those at hand, then the rest from `focus` outward.
+        """Yield read-only tiles that cover the image in view: those at hand, then the rest from `focus` outward.
 
         Stop at any time; finished work is kept. The next call to `tiles`, `render` or `update` ends this iterator.
         """
@@ -127,7 +127,7 @@ class Zoom:
             self._running = None
 
     def _blank_frame(self, view: Viewport) -> Pixels:
-        """Zero outside the image; the view's tiles fill the rest."""
+        """Make a frame that is zero outside the image. The view's tiles fill the rest."""
         check_output_size(view.width, view.height)
         frame = np.empty((view.height, view.width, self._pixels.shape[2]), np.uint8)
         for outside in view.frame_rect.without(self._covered(view)):
@@ -135,7 +135,7 @@ class Zoom:
         return frame
 
     def _covered(self, view: Viewport) -> Rect:
-        """The part of the frame that lies over the image."""
+        """Return the part of the frame that lies over the image."""
         return view.frame_over(Rect.of_array(self._pixels.shape)) & view.frame_rect
 
     def _uses_method(self, view: Viewport) -> bool:

@@ -50,7 +50,7 @@ def run(options):
         for name, work in frames(make_painter, pixels, sizes):
             before, taken = replace(traffic), seconds(*work)
             launches, *sizes_in_bytes = (value - getattr(before, field) for field, value in vars(traffic).items())
-            row = rows.setdefault(name, [name, launches, *(f"{size / 1e6:.3g}" for size in sizes_in_bytes)])
+            row = rows.setdefault(name, [name, launches, *(f"{size / 1e6:.4g}" for size in sizes_in_bytes)])
             row += [] if options.counts_only else [f"{1e3 * taken:.1f}"]
     times = [] if options.counts_only else [f"{backend.name}, ms" for backend in backends]
     return table((*HEADING, *times), rows.values())

@@ -31,7 +31,7 @@ def attend(
     bias: Floats,
     scratch: Floats,
 ) -> None:
-    """The queries are already divided by √D. Windows start at multiples of WINDOW in the grid, plus `shift`."""
+    """Attend with queries that are already divided by √D. Windows start `shift` past multiples of WINDOW."""
     keys_at, values_at = LANES, LANES + SQUARE
     for top in range(shift, len(grid.row_at) // grid.pitch - WINDOW + 1, WINDOW):
         for left in range(shift, grid.pitch - WINDOW + 1, WINDOW):

@@ -28,10 +28,10 @@ _memory = threading.local()
 
 
 class Encoding(NamedTuple):
-    """What the encoder made of a piece. The arrays last until the same thread next encodes."""
+    """An encoding is what the encoder made of a piece. The arrays last until the same thread next encodes."""
 
     grid_rect: Rect
-    """The piece, with its margin."""
+    """The grid covers the piece and its margin."""
     row_at: NDArray[np.int32]
     contrast: Pixels
     codes: Floats

@@ -45,7 +45,7 @@ def find_active(pixels: Pixels, margin: int, reach: int, contrast: Pixels, grid:
 
 @subroutine
 def describe(pixels: Pixels, contrast: Pixels, target: Values, end: int, grid: Grid) -> None:
-    """Each vector is stored over the end of the one before."""
+    """Do as `describe_neighbourhoods` does. Each vector is stored over the end of the one before."""
     for row in range(1, end):
         place, at = grid.places[row], row * DESCRIPTION_CHANNELS
         gain, centre = gain_at(contrast, place), repeat_second_colour(load(pixels, 3 * place - 3))

@@ -30,7 +30,7 @@ from engine.viewport import Viewport
 
 
 class CpuNetwork:
-    """A network's weights as the kernels read them. Painters on any thread may share one."""
+    """This holds a network's weights as the kernels read them. Painters on any thread may share one."""
 
     def __init__(self, network: LoweredItsrn, quick: bool) -> None:
         """If `quick`, the encoder multiplies bytes where the processor is faster at that."""
@@ -72,7 +72,7 @@ class _Piece(NamedTuple):
 
 
 class _Frame:
-    """The work of one call to `paint`."""
+    """This does the work of one call to `paint`."""
 
     def __init__(self, painter: CpuPainter, view: Viewport, frame_rects: Sequence[Rect]) -> None:
         self._painter, self._frame_rects = painter, frame_rects

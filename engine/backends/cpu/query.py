@@ -42,7 +42,7 @@ class TileTable(NamedTuple):
 
 
 class Sampling(NamedTuple):
-    """What the kernel needs of a view."""
+    """This is what the kernel needs to know of a view."""
 
     x: float
     y: float
@@ -53,7 +53,7 @@ class Sampling(NamedTuple):
 
 
 class _Memory(NamedTuple):
-    """A thread's working memory for one band. Its first four arrays have an entry for each column."""
+    """Each thread has this working memory for one band. Its first four arrays have an entry for each column."""
 
     lefts: NDArray[np.uint32]
     """The column lies between this source pixel and the next."""

@@ -13,7 +13,7 @@ Values = NDArray[Any]
 
 
 class FlatArray:
-    """Collects arrays of one type, to be joined end to end."""
+    """This collects arrays of one type, to be joined end to end."""
 
     def __init__(self, dtype: type[np.generic]) -> None:
         self._parts = [np.zeros(0, dtype)]

@@ -24,7 +24,7 @@ _TYPES = {np.dtype(np.int32): qd.i32, np.dtype(np.float16): qd.f16, np.dtype(np.
 
 @dataclass
 class Traffic:
-    """What the device has been asked to do so far."""
+    """This counts what the device has been asked to do so far."""
 
     launches: int = 0
     uploaded_bytes: int = 0

@@ -16,7 +16,7 @@ CODE_PAGE = 8192
 
 
 class Scratch:
-    """Working memory, whose contents last only until it is next asked for."""
+    """The contents of this working memory last only until it is next asked for."""
 
     def __init__(self, device: Device, dtype: type[np.generic]) -> None:
         self._device, self._dtype = device, dtype
@@ -30,7 +30,7 @@ class Scratch:
 
 
 class Pages:
-    """Some pages of an arena. They become free when nothing refers to this any more."""
+    """These pages of an arena become free when nothing refers to this any more."""
 
     def __init__(self, starts: list[int], nbytes: int, free: list[int]) -> None:
         self.starts, self.nbytes = starts, nbytes
@@ -38,7 +38,7 @@ class Pages:
 
 
 class Arena:
-    """One array that is given out in pages, since a kernel cannot take a list of arrays. Position 0 is in no page."""
+    """An arena gives out one array in pages, since a kernel cannot take a list of arrays. Position 0 is in no page."""
 
     _FIRST_PAGES = 32
 
@@ -63,7 +63,7 @@ class Arena:
 
 
 class Memory:
-    """Everything that the networks of one precision share on the device."""
+    """The networks of one precision share all of this on the device."""
 
     def __init__(self, device: Device, half: bool) -> None:
         dtype = np.float16 if half else np.float32

@@ -32,7 +32,7 @@ _QUERY_SCALE = 4.5
 
 
 class GpuNetwork:
-    """A network's weights on the device, with its kernels compiled. Painters on any thread may share one."""
+    """This holds a network's weights on the device, with its kernels compiled. Painters on any thread may share one."""
 
     def __init__(self, device: Device, network: LoweredItsrn, half: bool) -> None:
         self.device, self.memory = device, device.run(partial(memory_of, device, half))
@@ -41,7 +41,7 @@ class GpuNetwork:
         weakref.finalize(self, device.release, self.encoder, self.query)
         self._seconds_for(4)  # This compiles the kernels.
         self.piece_side = self._measure_piece_side()
-        """The side, in source pixels, of as much as this device should be given at once."""
+        """The device is given at most a square of this many source pixels a side at once."""
 
     def _measure_piece_side(self) -> int:
         """Time larger and larger pieces. The smallest shows what the launches alone cost."""

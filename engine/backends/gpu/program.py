@@ -16,7 +16,7 @@ from engine.backends.slots import assign_slots, lifetimes
 
 @dataclass(eq=False)
 class Step:
-    """One launch. Its result is `relu(layer(sources))`, or else `gated * sigmoid(that)`, plus `added`."""
+    """A step is one launch. Its result is `relu(layer(sources))`, or else `gated * sigmoid(that)`, plus `added`."""
 
     layer: Layer
     sources: tuple["Step", ...]

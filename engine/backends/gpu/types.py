@@ -14,8 +14,8 @@ else:
     Integers = qd.types.NDArray[qd.i32, 1]
     Floats = qd.types.NDArray[qd.f32, 1]
     Values = qd.types.ndarray(ndim=1)
-    """Features or codes, in half or full precision. Quadrants compiles a kernel once for each."""
+    """These are features or codes, in half or full precision. Quadrants compiles a kernel once for each."""
     Corners = qd.math.ivec4
-    """A rectangle's left, top, right and bottom, in source pixels."""
+    """These are a rectangle's left, top, right and bottom, in source pixels."""
     Constant = qd.template()
-    """Something that is known when the kernel is compiled."""
+    """Such an argument is known when the kernel is compiled."""

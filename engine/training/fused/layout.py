@@ -40,7 +40,7 @@ class Layout:
         return packed
 
     def gradient(self, of_packed: Floats) -> Floats:
-        """That of the weights."""
+        """Turn the gradient of the packed values into the gradient of the weights."""
         of_weights = np.zeros(self._count, np.float32)
         _unpack(of_packed, self._sources, self._factors, of_weights)
         return of_weights

@@ -56,7 +56,7 @@ class FusedItsrn:
         return colours
 
     def backward(self, of_colours: Floats) -> tuple[Floats, Floats]:
-        """The gradients of the weights and of the terms."""
+        """Return the gradients of the weights and of the terms."""
         totals, of_terms = self._run(self._tape.steps[self._tape.turn :], of_colours, self._layout.size)
         return self._layout.gradient(totals.sum(0)), of_terms
 

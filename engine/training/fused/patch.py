@@ -21,7 +21,7 @@ _FLOAT = np.dtype(np.float32)
 
 
 class Memory(NamedTuple):
-    """What a patch keeps from its forward pass for the backward one, and room to work."""
+    """A patch keeps its forward pass here for the backward one, and has room to work."""
 
     slots: Values
     contrast: Pixels

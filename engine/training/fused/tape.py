@@ -11,7 +11,7 @@ from engine.backends.lowered import Floats, Layer, LoweredItsrn, Operation
 
 
 class Step(IntEnum):
-    """What training needs besides the `Operation`s. From MODULATE to MODULATE_BACK, maps have a row for each point."""
+    """Training needs these besides the `Operation`s. From MODULATE to MODULATE_BACK, maps have a row for each point."""
 
     MODULATE = 20
     GIVE_COLOURS = 21
