@@ -9,7 +9,7 @@ from engine.models.itsrn import Itsrn, ItsrnConfig
 from engine.models.itsrn.encoder import Block
 
 _NUDGE = 0.5
-_SIZES = ("stages", "heads", "feed_forward_ratio", "squeeze_ratio", "upsampler_channels", "mlp_channels")
+SIZES = ("stages", "heads", "feed_forward_ratio", "squeeze_ratio", "upsampler_channels", "mlp_channels")
 """The fields of a configuration that may grow. Any other changes what the weights mean."""
 
 
@@ -41,7 +41,7 @@ def grown(small: Itsrn, config: ItsrnConfig) -> Itsrn:
 def _check_room(small: ItsrnConfig, large: ItsrnConfig) -> None:
     """Compare the configurations, since the colours of a network that has learnt little would hide a difference."""
     for name, value in asdict(small).items():
-        if name not in _SIZES and value != getattr(large, name):
+        if name not in SIZES and value != getattr(large, name):
             raise ValueError(f"its {name} is {value}, not {getattr(large, name)}")
     if len(small.stages) > 1 or len(large.stages) > 1:
         raise ValueError("only a network of one stage can grow")

@@ -8,8 +8,9 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from engine.errors import CrispZoomError
 from engine.models.checkpoint import Checkpoint
-from engine.models.itsrn import Stage
+from engine.models.itsrn import ItsrnConfig, Stage
 from engine.models.validation import ConfigError
+from engine.training.growth import SIZES
 from engine.training.losses import LOSSES, Loss
 from engine.training.recipes import RECIPES, STEPS, Recipe
 
@@ -24,15 +25,18 @@ FieldPath = tuple[str, ...]
 def recipe_for(name: str, settings: Mapping[str, str], resumed: Checkpoint | None = None) -> Recipe:
     """Return a named recipe with these settings.
 
-    If `resumed` was last trained under the same name, that run's settings hold too, unless they are given anew. An
-    interrupted run also keeps its number of steps, and its network.
+    If `resumed` was last trained under the same name, its network and that run's settings hold, unless they are given
+    anew. Only after a finished run are the number of steps and an ITSRN++'s size the recipe's again.
     """
     if (recipe := RECIPES.get(name)) is None:
         raise CrispZoomError(f"no such recipe: {name}; choose from {', '.join(RECIPES)}")
     if resumed and resumed.runs and (run := resumed.runs[-1]).recipe == name:
         interrupted = run.progress < 1
         recipe = with_settings(recipe, {key: text for key, text in run.settings.items() if interrupted or key != STEPS})
-        recipe = replace(recipe, network=resumed.network.config) if interrupted else recipe
+        network = resumed.network.config
+        if not interrupted and isinstance(network, ItsrnConfig) and isinstance(recipe.network, ItsrnConfig):
+            network = replace(network, **{size: getattr(recipe.network, size) for size in SIZES})
+        recipe = replace(recipe, network=network)
     return with_settings(recipe, settings)
 
 

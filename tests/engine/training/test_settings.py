@@ -6,10 +6,11 @@ from random import Random
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image, JpegImagePlugin
 
 from engine import CrispZoomError
-from engine.models.checkpoint import Checkpoint
+from engine.models.checkpoint import Checkpoint, Run, build_network
 from engine.models.itsrn import FAST, Stage
 from engine.training.ablations import ABLATIONS
 from engine.training.batches import Sample
@@ -99,6 +100,17 @@ def test_a_run_with_settings_resumes_as_itself(cli, tmp_path, steps_taken):
     assert "its upsampler is liif" in cli(*words, "--resume", path, "--set", "upsampler=bilinear")[2]
     assert cli(*words, "--resume", path, "--minutes", 1e-6)[0] == 0
     assert Checkpoint.load(path).runs[1].settings.keys() == run.settings.keys() - {"steps"}
+
+
+@pytest.mark.parametrize(
+    ("name", "change"), [("itsrn-paper", {"scale_token": "inverse"}), ("lnfsr-light-x4", {"back_projection": "stage"})]
+)
+@pytest.mark.parametrize("progress", [0.5, 1])
+def test_a_checkpoint_keeps_its_network_when_its_recipe_has_changed(name, change, progress):
+    with torch.device("meta"):
+        network = build_network(replace(RECIPES[name].network, **change))
+    checkpoint = Checkpoint(network, [Run(name, [], "cpu", 0, None, progress=progress)])
+    assert recipe_for(name, {}, checkpoint).network == network.config
 
 
 def test_an_lnfsr_of_one_iteration_trains(cli, tmp_path):
