@@ -13,9 +13,9 @@ class Reference:
     name: str
     original: Pixels
     pixels: Pixels
-    """RGB over white, and cropped to the source if need be."""
+    """These are the original's, as RGB over white, and cropped to the source if need be."""
     grid: Viewport
-    """The view of the source whose frame is `pixels`."""
+    """This is the view of the source whose frame is `pixels`."""
 
     @classmethod
     def matching(
@@ -51,7 +51,7 @@ class Reference:
         return scales + (f", cropped from {width}x{height} to {grid.width}x{grid.height}" if was_cropped else "")
 
     def rect_under(self, view: Viewport) -> Rect:
-        """The reference pixels whose centres are in view."""
+        """Return the reference pixels whose centres are in view."""
         corners = (
             *self.grid.to_frame((view.x, view.y)),
             *self.grid.to_frame(view.to_source((view.width, view.height))),
@@ -59,7 +59,7 @@ class Reference:
         return Rect(*map(round, corners)) & self.grid.frame_rect
 
     def own_view(self, view: Viewport) -> Viewport:
-        """A view of the source, as a view of `pixels`."""
+        """Turn a view of the source into a view of `pixels`."""
         x, y = self.grid.to_frame((view.x, view.y))
         return replace(
             view, x=x, y=y, scale_x=view.scale_x / self.grid.scale_x, scale_y=view.scale_y / self.grid.scale_y

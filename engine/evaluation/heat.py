@@ -26,7 +26,7 @@ COLOURS = np.stack(
 
 
 def error_tiles(zoom: Zoom, reference: Reference, rect: Rect, protocol: Protocol) -> Generator[Tile]:
-    """Tiles of `rect` of the reference, coloured by the largest error in the protocol's channels."""
+    """Yield tiles of `rect` of the reference, coloured by the largest error in the protocol's channels."""
     with closing(zoom.tiles(reference.grid.cropped(rect))) as tiles:
         for frame_rect, pixels in tiles:
             truth = reference.pixels[frame_rect.moved(rect.left, rect.top).slices]

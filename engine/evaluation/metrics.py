@@ -28,14 +28,14 @@ class Score:
 
     @property
     def psnr(self) -> float:
-        """In dB; infinite for identical images, and NaN if nothing was measured."""
+        """The PSNR is in dB. It is infinite for identical images, and NaN if nothing was measured."""
         if not self.samples:
             return math.nan
         return 10 * math.log10(255**2 * self.samples / self.squared_error) if self.squared_error else math.inf
 
     @property
     def ssim(self) -> float:
-        """Wang et al.'s, with their 11x11 Gaussian window; NaN if no window fits."""
+        """The SSIM is Wang et al.'s, with their 11x11 Gaussian window. It is NaN if no window fits."""
         return self.similarity / self.windows if self.windows else math.nan
 
     def gain_over(self, baseline_psnr: float) -> float:
@@ -55,7 +55,7 @@ def measure(result: Pixels, reference: Pixels, protocol: Protocol, core: Rect | 
 
 @kernel
 def _sum_ssim(first: Plane, second: Plane, window: Plane, scratch: Plane) -> float:
-    """Blurs x, y, x² + y² and xy down the columns, then along the line."""
+    """Sum the SSIM of every window, by blurring x, y, x² + y² and xy down the columns and then along the line."""
     height, width = first.shape
     down, blurred, taps = scratch[0], scratch[1], 2 * SSIM_RADIUS + 1
     total = 0.0

@@ -16,13 +16,13 @@ class Protocol:
     name: str
     description: str
     luma: bool
-    """BT.601 luma from 16 to 235, or else RGB."""
+    """Whether BT.601 luma from 16 to 235 is compared, rather than RGB."""
     fixed_border: int | None
-    """Pixels left out at each edge of the image. None means as many as the scale."""
+    """This many pixels are left out at each edge of the image. None means as many as the scale."""
     matlab_reduction: bool = False
 
     def planes(self, pixels: Pixels) -> list[Plane]:
-        """The channels that are compared."""
+        """Return the channels that are compared."""
         red, green, blue = (pixels[..., channel].astype(np.float64) for channel in range(3))
         return [16 + (65.481 * red + 128.553 * green + 24.966 * blue) / 255] if self.luma else [red, green, blue]
 

@@ -20,7 +20,7 @@ _LONGEST_JPEG_SIDE = 65_500
 def reduced(
     pixels: Pixels, name: str, factor: float, protocol: Protocol, jpeg_quality: int | None = None
 ) -> tuple[Pixels, Reference]:
-    """At a whole-number factor the image is first cropped to a multiple of it, as the benchmarks do."""
+    """Return an input and its reference. A whole-number factor first crops to a multiple of it, as benchmarks do."""
     image = Rect.of_array(pixels.shape)
     if not 1 <= factor <= min(image.width, image.height):
         raise CrispZoomError(f"{name}: a {image.width}x{image.height} image cannot be reduced by {factor:g}")
@@ -43,7 +43,7 @@ def reduced(
 
 
 def _matlab_bicubic(pixels: Pixels, height: int) -> Pixels:
-    """One axis of `imresize`. Unlike Pillow, it mirrors the image at its edges."""
+    """Reduce one axis as MATLAB's `imresize` does. Unlike Pillow, that mirrors the image at its edges."""
     from engine.backends.resample import cubic
 
     ratio = len(pixels) / height

@@ -25,7 +25,7 @@ class Row:
     psnr: float
     ssim: float
     gain: float
-    """PSNR over bicubic's."""
+    """This is how far the PSNR lies above bicubic's."""
     protocol: str
     resampled: str | None = None
     """Words such as "x4, resampled to x3.5" say that the score is not of the method's own output."""

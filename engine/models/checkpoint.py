@@ -52,7 +52,7 @@ class Run:
     progress: float = 0.0
     """How far along its learning-rate schedule the run is, from 0 to 1."""
     validation: dict[str, float] = field(default_factory=dict)
-    """The latest gain over bicubic in dB on each kind of held-out pair."""
+    """This holds the latest gain over bicubic in dB on each kind of held-out pair."""
     settings: dict[str, str] = field(default_factory=dict)
     """The fields of the recipe that `--set` and `--steps` changed, with their values as they were written."""
 

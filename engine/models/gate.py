@@ -18,11 +18,11 @@ from engine.models.gate_settings import CONTRAST_FLOOR, FLAT_LEVELS
 
 class Neighbourhoods(NamedTuple):
     description: Tensor
-    """27 normalised differences from the centre, the centre's colour, and the contrast in two forms."""
+    """A pixel has 27 normalised differences from its neighbours, its own colour, and the contrast in two forms."""
     active: Tensor
-    """1 where the pixel is active, else 0."""
+    """This is 1 where the pixel is active, and otherwise 0."""
     gain: Tensor
-    """What the differences were divided by; 0 where the pixel is not active."""
+    """The differences were divided by this. It is 0 where the pixel is not active."""
 
 
 def describe_neighbourhoods(image: Tensor) -> Neighbourhoods:

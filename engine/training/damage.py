@@ -15,7 +15,7 @@ from engine.models.validation import check_numbers
 from engine.training.pairs import Pair
 
 _CODECS = {"JPEG": 70, "WEBP": 24, "AVIF": 6}
-"""How often each is chosen. WebP and AVIF are single frames of VP8 and AV1, so they stand for video too."""
+"""Each codec is chosen this often. WebP and AVIF are single frames of VP8 and AV1, so they stand for video too."""
 _TWICE_SHARE = 0.15
 _LARGEST_BLOCK = 16
 

@@ -10,7 +10,7 @@ from engine.models.itsrn.encoder import Block
 
 _NUDGE = 0.5
 SIZES = ("stages", "heads", "feed_forward_ratio", "squeeze_ratio", "upsampler_channels", "mlp_channels")
-"""The fields of a configuration that may grow. Any other changes what the weights mean."""
+"""These fields of a configuration may grow. Any other changes what the weights mean."""
 
 
 @torch.no_grad()

@@ -40,7 +40,7 @@ class TrainingOptions:
     save_minutes: float = 5.0
     validation_size: int = 48
     teacher: Path | None = None
-    """A checkpoint to distil: each target is halfway between the truth and its colour, which is less noisy."""
+    """This checkpoint is distilled: each target is halfway between the truth and its colour, which is less noisy."""
 
 
 class Trainer:
@@ -198,6 +198,6 @@ def _stop_requests() -> Iterator[threading.Event]:
 
 
 def _ignore_interrupts(_worker: int) -> None:
-    """They go to the whole process group, and a loader that died of one would keep the loop from saving."""
+    """Interrupts reach the whole process group, and a loader that died of one would keep the loop from saving."""
     for number in _INTERRUPTS:
         signal.signal(number, signal.SIG_IGN)

@@ -19,7 +19,7 @@ _STRETCHING = {Resampling.BILINEAR: 9, Resampling.BICUBIC: 5, Resampling.LANCZOS
 _DISPLAY_SCALES = (1.25, 1.25, 1.5, 1.5, 1.75, 2, 2)
 
 Square = tuple[float, float, float]
-"""Its left, its top and its side, in pixels of the screen."""
+"""A square is its left, its top and its side, in pixels of the screen."""
 
 
 @dataclass(frozen=True)

@@ -48,16 +48,16 @@ class ItsrnConfig:
     upsampler_channels: int = 256
     mlp_channels: tuple[int, ...] = (256, 256, 256)
     reweighting: Reweighting = "sin"
-    """The function σ of Eq. 4 (Table II)."""
+    """This is the function σ of Eq. 4 (Table II)."""
     blend: Blend = "colours"
     """Eq. 5 blends four predicted colours. Blending the features instead needs one MLP pass, not four.
 
     Only the modulating upsampler has this choice.
     """
     gated: bool = False
-    """Predict a correction to the bilinear image, and only where there is contrast: see `engine.models.gate`."""
+    """Whether it only corrects the bilinear image, and only where there is contrast: see `engine.models.gate`."""
     max_scale: float = 4.0
-    """The largest scale seen in training. The scale token stops there."""
+    """The scale token stops here, which should be the largest scale seen in training."""
 
     def __post_init__(self) -> None:
         check_counts(1, heads=self.heads, window=self.window, upsampler_channels=self.upsampler_channels)

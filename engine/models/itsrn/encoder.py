@@ -9,7 +9,7 @@ from engine.models.itsrn.layers import ChannelAttention, Conv, WindowAttention
 
 
 class ConvBranch(nn.Module):
-    """Conv 3x3, ReLU, conv 3x3, channel attention; or, if `depthwise`, a depthwise 5x5 and a 1x1 for the two."""
+    """Channel attention follows two convolutions: both 3x3, or if `depthwise`, a depthwise 5x5 and a 1x1."""
 
     def __init__(self, channels: int, config: ItsrnConfig, depthwise: bool) -> None:
         super().__init__()

@@ -28,7 +28,7 @@ class ChannelAttention(nn.Module):
         self.radius = pool_radius or 0
 
     def box(self) -> Tensor:
-        """The sliding pool as a depthwise kernel."""
+        """Return the sliding pool as a depthwise kernel."""
         side = 2 * self.radius + 1
         return self.squeeze.weight.new_full((self.squeeze.out_features, 1, side, side), side**-2)
 
@@ -56,7 +56,7 @@ class WindowAttention(nn.Module):
         self.position_bias = nn.Parameter(torch.zeros(heads, 2 * window - 1, 2 * window - 1))
 
     def bias(self) -> Tensor:
-        """B of Eq. 8: heads x query token x key token."""
+        """Return B of Eq. 8, as heads x query token x key token."""
         token = torch.arange(self.window**2, device=self.position_bias.device)
         rows, columns = (at[:, None] - at + self.window - 1 for at in (token // self.window, token % self.window))
         return self.position_bias[:, rows, columns]
@@ -77,7 +77,7 @@ class WindowAttention(nn.Module):
         return merged[:, shift : shift + height, shift : shift + width]
 
     def _split(self, features: Tensor, heads: int) -> Tensor:
-        """To windows x heads x tokens x channels of a head."""
+        """Rearrange features as windows x heads x tokens x channels of a head."""
         if self.shift:
             features = F.pad(features, (0, 0, *[self.shift] * 4))
         batch, height, width, channels = features.shape

@@ -16,7 +16,7 @@ class LnfsrConfig:
     """The default sizes are the paper's (section 3.4). A checkpoint that lacks a field means that field's default."""
 
     stages: tuple[int, ...]
-    """The factors by which the non-local block enlarges in turn. Their product is the network's scale."""
+    """The non-local block enlarges by these factors in turn. Their product is the network's scale."""
     channels: int = 64
     large_channels: int = 64
     """The width of the deep and feedback branches at output resolution, where a channel costs scale² times as much."""
@@ -26,7 +26,7 @@ class LnfsrConfig:
     """Each iteration's segment of the VDSR has this many layers."""
     feedback_groups: int = 6
     branches: tuple[Branch, ...] = ("deep", "feedback", "non-local")
-    """Table 1 keeps one at a time."""
+    """Each iteration runs these blocks side by side. Table 1 keeps one at a time."""
     up_layers: bool = True
     """Without them the iterations stay at the input's size, and the reconstruction enlarges (Table 2)."""
     fusion: bool = True
@@ -38,7 +38,7 @@ class LnfsrConfig:
     attention_window: int | None = None
     """The non-local block attends within squares of this side, or over its whole input if None."""
     gated: bool = False
-    """Predict a correction to the bilinear image, and only where there is contrast: see `engine.models.gate`."""
+    """Whether it only corrects the bilinear image, and only where there is contrast: see `engine.models.gate`."""
 
     def __post_init__(self) -> None:
         check_counts(1, channels=self.channels, large_channels=self.large_channels, iterations=self.iterations)

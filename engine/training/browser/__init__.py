@@ -22,7 +22,7 @@ _RENDERINGS = {
 
 
 def browser_pairs(rng: Random, fonts: FontLibrary, count: int) -> Generator[dict[int, bytes], None, None]:
-    """For each page, its PNG files by scale."""
+    """Yield each page's PNG files by scale."""
     renderings = [rendering for rendering, share in _RENDERINGS.items() for _ in range(share)]
     rng.shuffle(renderings)
     for launch, first in enumerate(range(0, count, _PAGES_A_LAUNCH)):

@@ -28,7 +28,7 @@ _FLAGS = [
 
 
 class TextRendering(NamedTuple):
-    """In fontconfig's words. Chromium takes these from there, and not from its flags."""
+    """These settings are in fontconfig's words, since Chromium takes them from there and not from its flags."""
 
     hintstyle: str
     rgba: str

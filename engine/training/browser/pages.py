@@ -71,7 +71,7 @@ class _Page:
         return f'<div style="padding: 5px; background: {self._shade()}; {edge}; {look}">{self._prose(3)}</div>'
 
     def redacted(self) -> str:
-        """Text that was blurred on purpose, among text that was not."""
+        """Make text that was blurred on purpose, among text that was not."""
         blurred = f'<span style="filter: blur({self._rng.uniform(2, 5):.1f}px)">{self._words(3)}</span>'
         return f"<p>{self._prose(1)} {blurred} {self._prose(1)}</p>"
 
@@ -82,7 +82,7 @@ class _Page:
         return f"<div>{' '.join(self._rng.choices(kinds, k=5))}</div>"
 
     def tiles(self) -> str:
-        """Like application icons and avatars."""
+        """Make shapes like application icons and avatars."""
 
         def tile() -> str:
             rng, side = self._rng, self._rng.randint(14, 40)
@@ -94,13 +94,13 @@ class _Page:
         return f"<div style='white-space: nowrap'>{''.join(tile() for _ in range(9))}</div>"
 
     def rule(self) -> str:
-        """A line on its own, which a network could take for a darker one that was reduced."""
+        """Make a line on its own, which a network could take for a darker one that was reduced."""
         rng = self._rng
         line = f"{rng.choice([1, 1, 1, 2])}px solid {self._line()}"
         return f'<div style="border-top: {line}; margin: {rng.randint(3, 9)}px {rng.choice([0, 0, 40])}px"></div>'
 
     def icons(self) -> str:
-        """Stroked and filled paths on a grid of 24, as icon sets draw them."""
+        """Make stroked and filled paths on a grid of 24, as icon sets draw them."""
 
         def icon() -> str:
             rng, ink = self._rng, self._ink(0.4)
@@ -123,7 +123,7 @@ class _Page:
         return escape(" ".join((script or self._script).word(self._rng) for _ in range(count)))
 
     def _family(self, script: Script, fixed_width: bool = False) -> str:
-        """Avoids fonts with bitmaps in them: Chromium draws these at x1, and the outlines are no truth for them."""
+        """Choose a font without bitmaps, which Chromium would draw at x1 and for which the outlines are no truth."""
         faces = [self._fonts.pick_face(self._rng, script) for _ in range(20)]
         face = min(faces, key=lambda face: (face.has_fixed_sizes, fixed_width and not face.is_fixed_width))
         return f"'{face.family_name.decode(errors='replace')}'"

@@ -14,7 +14,7 @@ Colour = tuple[int, int, int]
 
 
 class Box(NamedTuple):
-    """Whole screen pixels."""
+    """A box is a rectangle of whole screen pixels."""
 
     x: int
     y: int
@@ -39,7 +39,7 @@ class Rasteriser:
 
     aliased: bool = False
     subpixel_filter: tuple[float, ...] | None = None
-    """Weights across neighbouring subpixels, for ClearType-style text."""
+    """These weights blend neighbouring subpixels, for ClearType-style text."""
     blue_first: bool = False
     fringe_strength: float = 1.0
     """Below 1, subpixel text is mixed with its grey form, as ClearType's tuner allows."""
@@ -51,7 +51,7 @@ class Rasteriser:
     """Ink and background are mixed after being raised to this power."""
 
     def coverage(self, mask: Image.Image) -> NDArray[np.float32]:
-        """Height x width x (1 or 3), from a mask at the master's resolution."""
+        """Return the coverage, as height x width x (1 or 3), of a mask at the master's resolution."""
         if self.subpixel_filter:
             if self.aliased_rows:
                 rows = np.asarray(mask, np.float32)[MASTER_SCALE // 2 :: MASTER_SCALE] / 255

@@ -28,7 +28,7 @@ def accent(rng: Random) -> Colour:
 
 
 def ink(rng: Random, behind: Colour, accent_share: float = 0.3) -> Colour:
-    """A colour that stands out on `behind`."""
+    """Choose a colour that stands out on `behind`."""
     while True:
         if rng.random() < accent_share:
             colour = accent(rng)
@@ -40,7 +40,7 @@ def ink(rng: Random, behind: Colour, accent_share: float = 0.3) -> Colour:
 
 
 def near(rng: Random, colour: Colour, most: int = 70) -> Colour:
-    """A shade of `colour`, as for a border or a highlighted row."""
+    """Choose a shade of `colour`, as for a border or a highlighted row."""
     step = rng.randint(8, most) * (-1 if _luma(colour) > 128 else 1)
     red, green, blue = (_clip(channel + step) for channel in colour)
     return red, green, blue

@@ -20,7 +20,7 @@ def draw_gradient(canvas: Canvas, rng: Random, box: Box, start: Colour) -> None:
 
 
 def draw_shape(canvas: Canvas, rng: Random, box: Box, ink: Colour) -> None:
-    """One filled or outlined shape somewhere in `box`."""
+    """Draw one filled or outlined shape somewhere in `box`."""
     width, height = box.master_size
     left, top = rng.uniform(0, width * 0.4), rng.uniform(0, height * 0.4)
     bounds = (left, top, rng.uniform(width * 0.6, width - 1), rng.uniform(height * 0.6, height - 1))
@@ -63,7 +63,7 @@ def draw_chart(canvas: Canvas, rng: Random, box: Box, behind: Colour) -> None:
 
 
 def _draw_curve(canvas: Canvas, rng: Random, box: Box, ink: Colour) -> None:
-    """A wave at any angle, smooth or as a few straight pieces."""
+    """Draw a wave at any angle, smooth or as a few straight pieces."""
     width, height = box.master_size
     along = np.linspace(-0.7, 0.7, rng.choice([2, 7, 16, 64, 64, 64]))
     across = sum(rng.uniform(0, 0.3) / k * np.sin(along * rng.uniform(2, 7) * k + rng.uniform(0, 7)) for k in (1, 2, 3))

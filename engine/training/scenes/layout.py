@@ -23,7 +23,7 @@ _SMALLEST_PANEL = 28
 
 
 def draw_scene(rng: Random, fonts: FontLibrary, size: int) -> Canvas:
-    """A random square of an imaginary screen. The same state of `rng` and the same fonts give the same scene."""
+    """Draw a random square of an imaginary screen. The same state of `rng` and the same fonts give the same one."""
     canvas = Canvas(size)
     for box in _panels(rng, Box(0, 0, size, size)):
         behind = colours.background(rng)
@@ -59,7 +59,7 @@ def draw_rules(rng: Random, size: int) -> Canvas:
 
 
 def scene_pairs(rng: Random, fonts: FontLibrary, count: int) -> Generator[dict[int, bytes], None, None]:
-    """For each scene, its PNG files by scale."""
+    """Yield each scene's PNG files by scale."""
     for _ in range(count):
         scene, files = draw_scene(rng, fonts, 128), (io.BytesIO(), io.BytesIO())
         for image, file in zip((scene.screen, scene.master), files, strict=True):
@@ -68,7 +68,7 @@ def scene_pairs(rng: Random, fonts: FontLibrary, count: int) -> Generator[dict[i
 
 
 def _panels(rng: Random, box: Box) -> Iterator[Box]:
-    """From the top left, so that each panel's background covers what its neighbours spilled."""
+    """Panels come in order from the top left, so that each panel's background covers what its neighbours spilled."""
     x, y, width, height = box
     if height >= 2 * _SMALLEST_PANEL and rng.random() < 0.6:
         cut = rng.randint(_SMALLEST_PANEL, height - _SMALLEST_PANEL)

@@ -29,13 +29,13 @@ def draw_pixel_art(canvas: Canvas, rng: Random, box: Box, behind: Colour) -> Non
 
 
 def draw_dithering(canvas: Canvas, rng: Random, box: Box, behind: Colour) -> None:
-    """A background for text."""
+    """Draw a background for text."""
     palette = np.array([behind, colours.near(rng, behind)], np.uint8)
     canvas.paste(box, Image.fromarray(palette[_dither(rng, box.height, box.width)]), Image.Resampling.NEAREST)
 
 
 def draw_bevelled(canvas: Canvas, rng: Random, box: Box, face: Colour) -> None:
-    """A raised or sunken control in the classic style."""
+    """Draw a raised or sunken control in the classic style."""
     for depth in range(rng.randint(1, 3)):
         ring = box.inset(depth)
         light, dark = rng.sample([*_CLASSIC, face, colours.near(rng, face)], 2)
@@ -60,7 +60,7 @@ def _bevel(rng: Random, height: int, width: int) -> NDArray[np.int64]:
 
 
 def _stripes(rng: Random, height: int, width: int) -> NDArray[np.int64]:
-    """Grips, focus rectangles and rulers: one-pixel lines, solid or dashed."""
+    """Draw the one-pixel lines, solid or dashed, of grips, focus rectangles and rulers."""
     rows, columns = np.mgrid[:height, :width]
     across, along = rng.choice([(rows, columns), (columns, rows)])
     dash = rng.choice([1, 1, 2, 3, 99, 99])

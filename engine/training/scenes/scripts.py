@@ -8,12 +8,12 @@ from random import Random
 @dataclass(frozen=True)
 class Script:
     share: float
-    """How often it is drawn, relative to the others."""
+    """The script is drawn this often, relative to the others."""
     letters: str
     probe: str
     """A font writes the script if it has all of these."""
     sizes: tuple[float, float, float] = (8.5, 22, 12.5)
-    """Least, greatest and commonest size of body text in pixels."""
+    """These are the least, the greatest and the commonest size of body text in pixels."""
 
     def word(self, rng: Random) -> str:
         letters = "".join(rng.choices(self.letters, k=rng.randint(1, 9)))

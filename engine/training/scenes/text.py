@@ -35,7 +35,7 @@ _ENLARGE = freetype.Matrix(MASTER_SCALE << 16, 0, 0, MASTER_SCALE << 16)
 
 
 class _Glyph(NamedTuple):
-    """In master pixels."""
+    """A glyph's image and offsets are in the master's pixels."""
 
     mask: Image.Image
     left: int
@@ -103,7 +103,7 @@ class Pen:
 
 
 def _joined_up(lit: NDArray[np.bool_]) -> Image.Image:
-    """Aliased text, traced from pixel to pixel with a round pen and then smoothed.
+    """Trace aliased text from pixel to pixel with a round pen, and then smooth it.
 
     Its outline cannot be told from so few pixels, and a network that is asked for it draws blotches.
     """

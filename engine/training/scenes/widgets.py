@@ -23,7 +23,7 @@ def draw_prose(canvas: Canvas, rng: Random, fonts: FontLibrary, box: Box, behind
 
 
 def draw_code(canvas: Canvas, rng: Random, fonts: FontLibrary, box: Box, behind: Colour) -> None:
-    """Each word in its own colour, some of them selected."""
+    """Draw each word in its own colour, with some of them selected."""
     pen, right = text_pen(rng, fonts), box.x + box.width
     inks = [colours.ink(rng, behind, accent_share=0.7) for _ in range(4)]
     for baseline in _baselines(rng, box, pen, spacing=(1.15, 1.5)):
@@ -37,7 +37,7 @@ def draw_code(canvas: Canvas, rng: Random, fonts: FontLibrary, box: Box, behind:
 
 
 def draw_list(canvas: Canvas, rng: Random, fonts: FontLibrary, box: Box, behind: Colour) -> None:
-    """A menu, tree or toolbar: icons, then a label."""
+    """Draw a menu, a tree or a toolbar, in which icons come before each label."""
     pen, ink = text_pen(rng, fonts), colours.ink(rng, behind)
     icon_size = rng.choice([12, 14, 16, 16, 18, 20, 24])
     for baseline in _baselines(rng, box, pen, spacing=(1.5, 2.0)):
@@ -64,7 +64,7 @@ def draw_table(canvas: Canvas, rng: Random, fonts: FontLibrary, box: Box, behind
 
 
 def draw_form(canvas: Canvas, rng: Random, fonts: FontLibrary, box: Box, behind: Colour) -> None:
-    """Buttons, fields and badges: rounded or bevelled boxes with a label."""
+    """Draw buttons, fields and badges, which are rounded or bevelled boxes with a label."""
     pen, classic = text_pen(rng, fonts), rng.random() < 0.45
     for baseline in _baselines(rng, box, pen, spacing=(1.9, 2.4)):
         x = box.x + rng.randint(-8, 6)
