@@ -19,6 +19,8 @@ from engine.images import Pixels, frozen
 
 RESTING_RATE = 25
 REST_AFTER_SECONDS = 1.0
+_SURVEYING_RATE = 16
+"""This takes the place of `RESTING_RATE` where the rest of the monitor has to be surveyed as well."""
 _BANDS = 4
 _SURVEY_SECONDS = 0.5
 """What lies out of sight is grabbed band by band, and all of it in this time."""
@@ -118,7 +120,8 @@ class LiveGrabber:
             if self._grab(screen, target, now):
                 active_at = now
             due = max(due + 1 / target.rate, now)
-            if now - active_at > REST_AFTER_SECONDS and self._wake.wait(now + 1 / RESTING_RATE - time.monotonic()):
+            rested = now + 1 / (_SURVEYING_RATE if target.in_sight else RESTING_RATE)
+            if now - active_at > REST_AFTER_SECONDS and self._wake.wait(rested - time.monotonic()):
                 active_at = now
             if (early := due - time.monotonic()) > 0:
                 self._stopping.wait(early)

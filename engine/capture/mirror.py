@@ -12,7 +12,7 @@ from engine.images import Pixels
 
 LAG_SECONDS = 0.3
 """The screen and the toolkit may disagree for this long about where a window is."""
-_GRABS_KEPT = 40
+_GRABS_KEPT = 12
 
 
 class _Unconfirmed(NamedTuple):
@@ -35,7 +35,7 @@ class Mirror:
         self._unconfirmed: _Unconfirmed | None = None
         self._changed = EMPTY
         self._hidden: Sequence[Rect] = ()
-        self._grabs: dict[Rect, Pixels] = {}
+        self._grabs: dict[Rect, bytearray] = {}
         """The last grab of each piece is kept for as long as an equal one would change nothing."""
 
     def hide(self, hidden: Sequence[Rect], now: float) -> None:
@@ -57,11 +57,12 @@ class Mirror:
 
     def update(self, piece: Rect, grabbed: Pixels) -> Pixels | None:
         """Take in a grab of `piece`. If that changes it, return what it showed before."""
-        last, self._grabs[piece] = self._grabs.pop(piece, None), grabbed
+        raw = np.ascontiguousarray(grabbed).data
+        if piece in self._grabs and self._grabs[piece] == raw:  # A bytearray compares faster than numpy does.
+            return None
+        self._grabs[piece] = kept = bytearray(raw)
         if len(self._grabs) > _GRABS_KEPT:
             del self._grabs[next(iter(self._grabs))]
-        if last is not None and np.array_equal(last.view(np.uint32), grabbed.view(np.uint32)):
-            return None
         known, pixels = self.pixels[piece.slices], rgb_of(grabbed, self._monitor.profile)
         for rect in self._hidden:
             part = (rect & piece).within(piece).slices
@@ -71,7 +72,7 @@ class Mirror:
         before, known[:] = known.copy(), pixels
         self._changed, self.has_changed = self._changed | piece, True
         self._forget_grabs(piece)
-        self._grabs[piece] = grabbed
+        self._grabs[piece] = kept
         return before
 
     def _put_back(self, rect: Rect) -> None:

@@ -39,7 +39,7 @@ def test_the_desktop_file_names_this_installation_and_can_be_removed(cli, home, 
     (entry := configparser.ConfigParser(interpolation=None)).read(path)
     quoted = rf'"{tmp_path}/my \\"\\$venv\\"/bin/crispzoom-gui"'
     assert [entry[name]["Exec"] for name in entry.sections()] == [
-        f"{quoted} {end}" for end in ("%f", "capture", "live")
+        f"{quoted} {end}" for end in ("%f", "capture", "live", "zoom")
     ]
     assert files_in(home) == {"crispzoom.desktop", "crispzoom.svg"}
     for _ in range(2):

@@ -82,6 +82,8 @@ def test_the_window_follows_the_pointer_to_every_corner_and_draws_it(x, crispzoo
     with crispzoom("live", "--zoom", 3) as process:
         first = view(x, 3, centred_on(200, 130))
         assert (first.place & first.source).is_empty
+        x.xdotool("click", 1)  # Working in the other program does not bury it.
+        until(lambda: active_title(x) == "Desk")
         u, v = first.place_of(200, 130)
         until(lambda: not x.screenshot()[v + 20, u + 10].any())  # The arrow's black inside.
 
@@ -96,7 +98,7 @@ def test_the_window_follows_the_pointer_to_every_corner_and_draws_it(x, crispzoo
             x.xdotool("mousemove", first.place.left + 60, first.place.top + 10)
             beside = np.s_[first.place.top : first.place.bottom, first.place.left + 130 : first.place.right]
             until(lambda: (x.screenshot()[beside] == 255).all(-1).mean() > 0.3)  # Its white page, live and undimmed.
-        x.xdotool("key", "ctrl+q")
+        x.xdotool("windowactivate", "--sync", x.window("Live .* CrispZoom$"), "key", "ctrl+q")
         assert ends_quietly(process)
 
 

@@ -5,11 +5,16 @@ from PySide6.QtWidgets import QMessageBox
 
 from engine.models.checkpoint import Checkpoint
 from engine.models.itsrn import FAST
+from engine.viewport import Viewport
 from tests import pictures
 from tests.networks import random_network
 from tests.pictures import levels_apart
 from tests.viewer.driving import dialog, fresh, on_screen, settled, show, until
 from viewer.canvas import previews
+from viewer.canvas.pictures import PictureMaker, Request
+from viewer.qt_images import pixels_of
+from viewer.state.rendition import Rendition
+from viewer.state.source import LiveFrame, LiveMonitor
 
 PAGE = pictures.page(200, 150)
 
@@ -71,3 +76,14 @@ async def test_about_has_the_reason_for_the_cpu_and_the_status_bar_only_the_devi
     assert "ITSRN++ best runs on: CPU kernels. No GPU is used. The CPU was asked for." in box.text()
     assert window.status.device.text() == "CPU"
     box.reject()
+
+
+@pytest.mark.parametrize("scale", [2, 2.52])
+def test_the_preview_of_a_scrolled_live_frame_reuses_most_of_the_last(scale):
+    page, monitor, view = pictures.page(200, 400), LiveMonitor(200, 300), Viewport.of(0, 50, scale, 400, 400)
+    scrolling, afresh = (PictureMaker(Rendition("itsrn-fast"), "cpu", follows) for follows in (True, False))
+    first, second = (Request(LiveFrame(page[top : top + 300], monitor, (0, 0), 0), view) for top in (0, 16))
+    list(scrolling.pictures(first, None))
+    assert scrolling.share_to_paint(second) < 0.25
+    shown, exact = (pixels_of(list(maker.pictures(second, None))[-1].image) for maker in (scrolling, afresh))
+    assert abs(shown.astype(int) - exact).mean() < (0.1 if scale == 2 else 5)  # That is half a device pixel.

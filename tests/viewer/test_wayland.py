@@ -65,3 +65,18 @@ def test_a_repeated_signal_ends_the_process_without_an_answer(crispzoom, portal)
     with crispzoom("capture") as process:
         until(lambda: portal.questions)
         until(lambda: process.terminate() or process.poll())
+
+
+def test_zoom_works_from_a_screenshot_and_a_lens_is_refused(x, crispzoom, portal):
+    with crispzoom("live", "--lens") as process:
+        assert (process.wait(30), "no lens and no strip" in process.stderr.read()) == (1, True)
+    pixels = pictures.page(400, 300).copy()
+    pixels[140:160, 190:210] = RED
+    x.xdotool("mousemove", 500, 380)
+    with crispzoom("zoom") as process:
+        for _ in range(2):  # The first screenshot only asks for permission.
+            until(lambda: portal.questions)
+            portal.grant_screenshot(pixels)
+        until(lambda: (box := x.red_box()) and box[2] > 95)
+        x.xdotool("click", 3)
+        assert process.wait(30) == 0

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from PySide6.QtGui import QImage
 
-from engine.backends.painter import Tile, replicated_crop
+from engine.backends.painter import Tile
 from engine.evaluation.protocols import Protocol
 from engine.geometry import Rect
 from engine.methods import Method
@@ -24,9 +24,9 @@ from viewer.state.source import LiveFrame, Source
 
 if TYPE_CHECKING:
     from engine import Zoom
+    from viewer.canvas.live_zoom import LiveZoom
 
 _PROGRESS_SECONDS = 0.05
-_LIVE_MARGIN = 24
 
 
 @dataclass(frozen=True)
@@ -81,8 +81,9 @@ class Picture:
 class PictureMaker:
     """Makes one rendition's pictures, and keeps its `Zoom` from one request to the next."""
 
-    def __init__(self, rendition: Rendition, device: str) -> None:
-        self._rendition, self._device = rendition, device
+    def __init__(self, rendition: Rendition, device: str, follows_scrolling: bool = False) -> None:
+        self._rendition, self._device, self._follows_scrolling = rendition, device, follows_scrolling
+        self._live: LiveZoom | None = None
         self._kept: tuple[Request, Zoom] | None = None
         self._costed: Request | None = None
         self._cost, self._timing = Cost(), True
@@ -93,8 +94,13 @@ class PictureMaker:
         """Return the share of the request's frame that is not at hand. The rendition must be a method's result."""
         if (rect := request.view.frame_over(request.source.rect) & request.view.frame_rect).is_empty:
             return 0.0
-        view = _on_monitor(request.view.cropped(rect), request.source)
-        return self._zoom_for(request).unpainted_area(view) / request.view.frame_rect.area
+        zoom = self._zoom_for(request)
+        return zoom.unpainted_area(self._own_view(request.view.cropped(rect))) / request.view.frame_rect.area
+
+    def has_scrolled(self, request: Request) -> bool:
+        """Return whether the request's live frame is the last one scrolled, if this maker follows scrolling."""
+        self._zoom_for(request)
+        return bool(self._live and self._live.has_scrolled)
 
     def pictures(self, request: Request, focus: Point | None) -> Generator[Picture | None]:
         """Yield a picture now and then while the work is slow, and then the final one. Other steps yield None."""
@@ -150,13 +156,14 @@ class PictureMaker:
             own = reference.own_view(view) if reference and kind is Kind.REFERENCE else view
             rect = own.frame_over(reference.grid.frame_rect if reference else request.source.rect) & view.frame_rect
             if not rect.is_empty:
-                on_monitor = _on_monitor(own.cropped(rect), request.source)
+                on_monitor = self._own_view(own.cropped(rect))
                 return view.cropped(rect), zoom.tiles(on_monitor, (focus[0] - rect.left, focus[1] - rect.top))
         return view, (tile for tile in list[Tile]())
 
     def _zoom_for(self, request: Request) -> Zoom:
         from engine import Zoom
         from engine.images import flatten
+        from viewer.canvas.live_zoom import LiveZoom
 
         source, method, kind = request.source, self._rendition.method, self._rendition.kind
         if self._kept and self._kept[0] is request:
@@ -167,23 +174,16 @@ class PictureMaker:
             pixels = request.reference.pixels if kind is Kind.REFERENCE else flatten(source.pixels)
             zoom = Zoom.sharing(pixels, method, self._device, precise=True)
         elif isinstance(source, LiveFrame):
-            zoom = Zoom(np.zeros((source.monitor.height, source.monitor.width, 3), np.uint8), method, self._device)
+            self._live = LiveZoom(source, method, self._device, self._follows_scrolling)
+            zoom = self._live.zoom
         else:
             zoom = Zoom.sharing(source.pixels, method, self._device)
-        if isinstance(source, LiveFrame) and not (
-            self._kept and self._kept[0].source is source and self._kept[1] is zoom
-        ):
-            # With the region's own border as its context, live looks as it will when frozen.
-            monitor = Rect.of_size(source.monitor.width, source.monitor.height)
-            padded = source.rect.moved(*source.corner).grown(_LIVE_MARGIN) & monitor
-            own = padded.moved(-source.corner[0], -source.corner[1])
-            zoom.update(source.pixels if own == source.rect else replicated_crop(source.pixels, own), padded[:2])
+        if not isinstance(source, LiveFrame):
+            self._live = None
+        elif self._live:
+            self._live.update(source, request.view)
         self._kept = request, zoom
         return zoom
 
-
-def _on_monitor(view: Viewport, source: Source) -> Viewport:
-    """Turn a view of a live frame into the same view of its monitor. A view of a still stays as it is."""
-    if not isinstance(source, LiveFrame):
-        return view
-    return replace(view, x=view.x + source.corner[0], y=view.y + source.corner[1])
+    def _own_view(self, view: Viewport) -> Viewport:
+        return self._live.own_view(view) if self._live else view

@@ -8,9 +8,12 @@ from dataclasses import replace
 from engine.viewport import Point
 from viewer.canvas.pictures import Picture, PictureMaker, Request, Stage
 from viewer.state.rendition import Rendition
+from viewer.state.source import LiveFrame
 
 KEEP_UP_SECONDS = 0.04
 """A picture that would take longer than this gets a preview."""
+_LIVE_PAN_SECONDS = 0.005
+"""A live view moves with the pointer at every frame, so its edge must be painted well within one."""
 _REST_SECONDS = 0.12
 _LARGE_SHARE = 0.1
 """A change to this much of the frame is a movement, such as scrolling. Less is typing, or a clock."""
@@ -20,7 +23,8 @@ class PreviewingMaker:
     """Makes a rendition's pictures as `PictureMaker` does, but fills the wait for a slow one with a preview."""
 
     def __init__(self, rendition: Rendition, preview_method: str, device: str) -> None:
-        self._chosen, self._quick = PictureMaker(rendition, device), PictureMaker(Rendition(preview_method), device)
+        self._chosen = PictureMaker(rendition, device)
+        self._quick = PictureMaker(Rendition(preview_method), device, follows_scrolling=True)
         self._last_request: Request | None = None
         self._frame_seconds: float | None = None
         """The chosen method would take this long for a whole frame, going by its last sizeable piece of work."""
@@ -28,8 +32,18 @@ class PreviewingMaker:
     def pictures(self, request: Request, focus: Point | None) -> Generator[Picture | None]:
         last, self._last_request = self._last_request, request
         share, preview = self._chosen.share_to_paint(request), None
-        if share and (self._frame_seconds is None or share * self._frame_seconds > KEEP_UP_SECONDS):
-            is_moving = last and (last.view != request.view or self._quick.share_to_paint(request) > _LARGE_SHARE)
+        has_moved = bool(last and last.view != request.view)
+        allowed = (
+            min(KEEP_UP_SECONDS, _LIVE_PAN_SECONDS)
+            if has_moved and isinstance(request.source, LiveFrame)
+            else KEEP_UP_SECONDS
+        )
+        if share and (self._frame_seconds is None or share * self._frame_seconds > allowed):
+            is_moving = (
+                has_moved
+                or self._quick.has_scrolled(request)
+                or (last and self._quick.share_to_paint(request) > _LARGE_SHARE)
+            )
             with closing(self._quick.pictures(request, focus)) as quick:
                 for preview in quick:
                     stage = Stage.PREVIEW if is_moving and preview and preview.final else Stage.PART

@@ -161,8 +161,11 @@ class Renderer(QObject):
             self.changed.emit()
 
     def _add(self, picture: Picture) -> None:
-        self.pictures = [*(old for old in self.pictures if old.final and not _covers(picture, old)), picture]
-        del self.pictures[:-_PICTURES_KEPT]
+        """Keep a picture. A live view trails its goal, so there earlier previews are of use too."""
+        is_live = isinstance(picture.request.source, LiveFrame)
+        useful = (old for old in self.pictures if old.final or (is_live and old.stage is Stage.PREVIEW))
+        self.pictures = [*(old for old in useful if not _covers(picture, old)), picture]
+        del self.pictures[: -_PICTURES_KEPT - is_live]
 
     def _fail(self, request: Request, error: Exception) -> None:
         if request is self._running:

@@ -53,7 +53,7 @@ class Capturer(QObject):
         self._resumable: tuple[Stream, Callable[[], bool]] | None = None
         """Live resumes from this stream without the window stepping aside, unless the monitors have changed."""
         self._readout = QTimer(self, interval=500)
-        self._readout.timeout.connect(lambda: self.measured.emit(self.meter.text()))
+        self._readout.timeout.connect(self._read_meter)
         self._canvas.painted.connect(self._note_paint)
         self._state.source_changed.connect(self._stop_if_replaced)
 
@@ -130,7 +130,6 @@ class Capturer(QObject):
                 self.desktop.close_stream()
         self.monitors, self.meter = session.monitors, Meter()
         session.show_first(frozen(first.copy()), keep_view=resume)
-        self._readout.start()
         self.changed.emit()
         self._bring_back()
         session.check_windows()
@@ -248,9 +247,16 @@ class Capturer(QObject):
         if (self.session and not self.session.owns(self._state.source)) or (self._paused and not self.can_resume):
             self.stop()
 
+    def _read_meter(self) -> None:
+        self.measured.emit(self.meter.text())
+        if not self.meter.rate:
+            self._readout.stop()
+
     def _note_paint(self) -> None:
         if self.session and self._canvas.shown and isinstance(frame := self._canvas.shown[0].shown_source, LiveFrame):
             self.meter.note_paint(frame, self._state.navigator.view, self._canvas.is_final)
+            if not self._readout.isActive():
+                self._readout.start()
 
 
 def captured_still(pixels: Pixels) -> Still:

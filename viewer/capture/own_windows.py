@@ -29,21 +29,26 @@ class OwnWindows:
         self._ignored = ignored
         self._x11 = X11() if QGuiApplication.platformName() == "xcb" else None
         self._excluded: dict[int, bool] = {}
+        self._latest: list[tuple[Monitor, Rect]] = []
         self._lately: dict[tuple[Monitor, Rect], float] = {}
 
     def locate(self, monitor: Monitor) -> tuple[tuple[Rect, ...], tuple[Rect, ...]]:
         """Return a target's `covered` and `avoided`. The screen lags behind Qt, so recent places are avoided too."""
         now, covered = time.monotonic(), list[Rect]()
+        self._lately |= dict.fromkeys(self._latest, now)  # They may have been there until a moment ago.
         self._lately = {place: when for place, when in self._lately.items() if now - when < LAG_SECONDS}
+        self._latest = []
         shown = [window for window in QApplication.topLevelWidgets() if window.isVisible() and not window.isMinimized()]
         for window in shown:
             if window is self._ignored or self._is_excluded(window):
                 continue
             rect = monitor.own_around(rect_of(window.frameGeometry()))
             is_lens = window.windowFlags() & Qt.WindowType.WindowTransparentForInput
-            parts = [rect.grown(1)] if is_lens else self._visible_parts(window, rect, monitor, shown)
+            is_in_front = window.windowFlags() & Qt.WindowType.WindowDoesNotAcceptFocus  # It is a lens or a strip.
+            parts = [rect] if is_in_front else self._visible_parts(window, rect, monitor, shown)
             covered += [] if is_lens else parts
-            self._lately |= {(monitor, part): now for part in parts}
+            self._latest += [(monitor, part.grown(1) if is_lens else part) for part in parts]
+        self._lately |= dict.fromkeys(self._latest, now)
         return tuple(covered), tuple(rect for on, rect in self._lately if on == monitor and rect not in covered)
 
     def close(self) -> None:

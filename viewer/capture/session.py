@@ -20,7 +20,7 @@ from viewer.qt_images import rect_of
 from viewer.state.source import LiveFrame, LiveMonitor, Source
 from viewer.state.state import State
 
-_DESKTOP_POLL_MS = 250
+_DESKTOP_POLL_MS = 500
 _WINDOW_CHECK_SECONDS = 0.05
 """While the picture changes or moves, our windows are looked for this often."""
 

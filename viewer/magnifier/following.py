@@ -76,7 +76,7 @@ class Follower(QObject):
 
     def _tick(self) -> None:
         now, navigator, period = time.monotonic(), self._navigator, 1 / self.session.target.rate
-        was_still = navigator.view is self._goal
+        was_still = navigator.view is self._goal is navigator.goal
         elapsed, self._ticked_at = period if was_still else now - self._ticked_at, now
         has_aimed = self._follow_pointer(now) | self._follow_caret()
         if has_aimed or not was_still or self._zoom != self._preferences.zoom:

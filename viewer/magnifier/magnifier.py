@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QCursor
 
 from engine.errors import CrispZoomError
@@ -48,6 +48,8 @@ class Magnifier(QObject):
         capturer.ended.connect(self.leave)
         self._state.image_replaced.connect(self._refresh_controls)
         self._state.compact_changed.connect(self._leave_shape_for_controls)
+        self._state.compact_changed.connect(self._refresh_on_top, Qt.ConnectionType.QueuedConnection)
+        self.preferences.on_top_changed.connect(self._refresh_on_top)
         self.preferences.changed.connect(self._refresh_controls)
 
     @property
@@ -103,6 +105,7 @@ class Magnifier(QObject):
             self._state.overview, self._overview_before = self._overview_before, None
         if self._owns_window:
             self._owns_window = False
+            self._shaper.keep_on_top(False)
             self._context.settings.put(**{_GEOMETRY_KEY: self._context.window.saveGeometry()})
 
     def close(self) -> None:
@@ -156,6 +159,7 @@ class Magnifier(QObject):
     def _apply_shape(self, shape: Shape) -> None:
         if shape is Shape.WINDOW:
             self._shaper.restore()
+            self._refresh_on_top()
         elif monitors := self._capturer.monitors:
             screen = pointed if (pointed := screen_near(QCursor.pos())) in monitors else next(iter(monitors))
             self._shaper.apply(shape, self.preferences.size, screen, monitors[screen])
@@ -167,6 +171,10 @@ class Magnifier(QObject):
         if not self._state.compact and self.shape is not Shape.WINDOW:
             self.choose_shape(Shape.WINDOW)
             self._state.compact = False
+
+    def _refresh_on_top(self) -> None:
+        if self._owns_window:
+            self._shaper.keep_on_top(self.preferences.on_top)
 
     def _hint(self) -> None:
         if self.shape is Shape.LENS:

@@ -40,6 +40,10 @@ class Preferences(Observable):
     follows_typing = Field(True)
     follows_typing_changed = Signal()
 
+    on_top = Field(True)
+    """Whether the magnifier's window stays in front of the program that is being worked in."""
+    on_top_changed = Signal()
+
     def __init__(self, settings: Settings, parent: QObject) -> None:
         super().__init__(parent)
         self._settings = settings
@@ -50,6 +54,7 @@ class Preferences(Observable):
         self.inverted = settings.flag("magnifier_inverted", self.inverted)
         self.high_contrast = settings.flag("magnifier_high_contrast", self.high_contrast)
         self.follows_typing = settings.flag("magnifier_follows_typing", self.follows_typing)
+        self.on_top = settings.flag("magnifier_on_top", self.on_top)
         # A magnifier is often still running at logout, so a change is saved without waiting for the window to close.
         self._unsaved = QTimer(self, singleShot=True, interval=_SAVE_AFTER_MS)
         self._unsaved.timeout.connect(self._save)
@@ -68,6 +73,7 @@ class Preferences(Observable):
             magnifier_inverted=self.inverted,
             magnifier_high_contrast=self.high_contrast,
             magnifier_follows_typing=self.follows_typing,
+            magnifier_on_top=self.on_top,
         )
 
     def _number(self, key: str, default: float, least: float, most: float) -> float:

@@ -61,12 +61,19 @@ class Shaper(QObject):
         """Return whether the shape is still right for these monitors, or must be applied again."""
         return self.shape is Shape.WINDOW or self._monitor in monitors
 
+    def keep_on_top(self, on_top: bool) -> None:
+        """Say whether the ordinary window stays in front. A compact one does in any case."""
+        if self.shape is Shape.WINDOW:
+            self._window.winId()  # This makes the native window, whose flags can change without hiding it.
+            self._window.windowHandle().setFlag(_Flag.WindowStaysOnTopHint, on_top or self._state.compact)
+
     def restore(self) -> None:
         """Be an ordinary window again."""
         if self.shape is not Shape.WINDOW:
             (geometry, compact), was_visible = self._as_window, self._window.isVisible()
-            self._reset(Shape.WINDOW, _Flag.Window | _Flag.WindowStaysOnTopHint if compact else _Flag.Window, compact)
+            self._reset(Shape.WINDOW, _Flag.Window, compact)
             self._window.setGeometry(geometry)
+            self.keep_on_top(False)
             if was_visible:
                 self._window.show()
                 self._window.activateWindow()
