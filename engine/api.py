@@ -27,15 +27,18 @@ Folder = str | os.PathLike[str]
 References = ImageLike | Iterable[ImageLike]
 
 
-def upscale(image: ImageLike, scale: float, method: MethodLike = DEFAULT, device: str = "auto") -> Pixels:
+def upscale(
+    image: ImageLike, scale: float, method: MethodLike = DEFAULT, device: str = "auto", precise: bool = False
+) -> Pixels:
     """Enlarge a file, a PIL image or an array to `round(side * scale)` on each side.
 
     The result is uint8, height x width x 3, or x 4 if the image has transparency. `method` is a built-in name, the
     path of a model, or a torch module or function from 1 x 3 x height x width in [0, 1] to the same, larger.
+    `precise` keeps our own networks in fp32, as `evaluate` does.
     """
     pixels = as_pixels(image)
     view = Viewport.enlarging(Rect.of_array(pixels.shape), scale)
-    return finish(Zoom.sharing(pixels, method, device).render_steps(view))
+    return finish(Zoom.sharing(pixels, method, device, precise).render_steps(view))
 
 
 def evaluate(

@@ -68,7 +68,9 @@ def _table(ablation: Ablation, trained: dict[Path, Checkpoint], datasets: list[D
     labels, runs = [variant.label for variant in ablation.variants], [each.runs[-1] for each in trained.values()]
     counts = [tables.Cell((each.weight_count,)) for each in trained.values()]
     columns = [tables.Column("", "Weights", counts, (",",), ranked=False)]
-    caption = f"{ablation.title}, with {runs[0].recipe} trained for {runs[0].steps:,} steps from seed {runs[0].seed}."
+    shared = [f"{key}={text}" for key, text in runs[0].settings.items() if all(key in run.settings for run in runs)]
+    recipe = " ".join([runs[0].recipe, *(each for each in shared if not each.startswith("steps="))])
+    caption = f"{ablation.title}, with {recipe} trained for {runs[0].steps:,} steps from seed {runs[0].seed}."
     if datasets:
         scale = getattr(next(iter(trained.values())).network.config, "scale", ablation.scale)  # An LNFSR has only one.
         methods = [LabelledMethod(str(path), label) for path, label in zip(trained, labels, strict=True)]

@@ -125,6 +125,7 @@ def test_ablate_trains_each_variant_once_and_goes_on_after_an_interruption(cli, 
     assert (status, len(steps_taken), len(list((tmp_path / "runs").iterdir()))) == (0, 12, 6)
     lines = {line.split(" | ")[0][2:]: line.replace("*", "").split(" | ")[1:] for line in text.splitlines()}
     assert lines["Variant"][:3] == ["Weights", "Pages ×4", "Paper SCI2K ×4"]
+    assert "with itsrn-fast batch=2 half" in text
     assert lines["Modulation"] == lines["sin"]
     assert lines["tanh"][2] == "31.42 / 0.9587"
     assert "scenes x4" in cli(*words, 2)[1]
