@@ -55,7 +55,7 @@ def against_bicubic(enlarge, images):
 def worms(enlarge):
     """Return the fine detail in film grain, as a multiple of bicubic's."""
     rng = np.random.default_rng(2)
-    fields = [ndimage.gaussian_filter(rng.normal(tone, 14, (80, 80, 3)), (0.6, 0.6, 1)) for tone in (40, 110, 180)]
+    fields = [ndimage.gaussian_filter(rng.normal(tone, 30, (80, 80, 3)), (0.45, 0.45, 1)) for tone in (50, 110, 180)]
     return against_bicubic(enlarge, [Image.fromarray(field.clip(0, 255).astype(np.uint8)) for field in fields])
 
 
