@@ -1,11 +1,11 @@
 """Writes a PNG band by band, and compresses the bands side by side on the pool's threads."""
 
 import struct
+import zlib
 from concurrent.futures import Future
 from typing import NamedTuple
 
 import numpy as np
-from zlib_ng import zlib_ng
 
 from engine import pool
 from engine.files import Spool
@@ -13,7 +13,7 @@ from engine.images import Dpi, Pixels, frozen
 from engine.images.png import SIGNATURE, chunk
 from engine.jit import kernel, subroutine
 
-_LEVEL = 4
+_LEVEL = 5
 """Higher levels take far longer and save little."""
 _SLICE_BYTES = 2**21
 _ZLIB_HEADER, _LAST_BLOCK, _ADLER_MODULUS = b"\x78\x5e", b"\x03\x00", 65521
@@ -67,9 +67,9 @@ def _compressed(above: Pixels, lines: Pixels, channels: int) -> _Slice:
     """Deflated blocks that end on a byte can be joined as they are."""
     filtered = np.empty((len(lines), 1 + lines.shape[1]), np.uint8)
     _filter(frozen(above.view()), frozen(lines.view()), channels, np.empty((5, lines.shape[1]), np.uint8), filtered)
-    deflater = zlib_ng.compressobj(_LEVEL, wbits=-zlib_ng.MAX_WBITS)
-    deflated = deflater.compress(filtered.data) + deflater.flush(zlib_ng.Z_SYNC_FLUSH)
-    return _Slice(chunk(b"IDAT", deflated), zlib_ng.adler32(filtered.data), filtered.size)
+    deflater = zlib.compressobj(_LEVEL, wbits=-zlib.MAX_WBITS)
+    deflated = deflater.compress(filtered.data) + deflater.flush(zlib.Z_SYNC_FLUSH)
+    return _Slice(chunk(b"IDAT", deflated), zlib.adler32(filtered.data), filtered.size)
 
 
 def _joined_adler(first: int, second: int, second_length: int) -> int:
