@@ -60,7 +60,7 @@ def main(log, words):
     def noted_paint(canvas, event):
         start = time.monotonic()
         paint(canvas, event)
-        state = canvas.window().state
+        state = canvas._state
         record = {"start": start, "end": time.monotonic(), "input": min(unanswered, default=None)}
         record |= {"final": canvas.is_final, "scale": state.navigator.view.scale, "grabbed": 0.0}
         if state.is_live and canvas.shown:

@@ -32,13 +32,15 @@ class OwnWindows:
         self._latest: list[tuple[Monitor, Rect]] = []
         self._lately: dict[tuple[Monitor, Rect], float] = {}
 
-    def locate(self, monitor: Monitor) -> tuple[tuple[Rect, ...], tuple[Rect, ...]]:
+    def locate(self, monitor: Monitor, shows_menus: bool) -> tuple[tuple[Rect, ...], tuple[Rect, ...]]:
         """Return a target's `covered` and `avoided`. The screen lags behind Qt, so recent places are avoided too."""
         now, covered = time.monotonic(), list[Rect]()
         self._lately |= dict.fromkeys(self._latest, now)  # They may have been there until a moment ago.
         self._lately = {place: when for place, when in self._lately.items() if now - when < LAG_SECONDS}
         self._latest = []
         shown = [window for window in QApplication.topLevelWidgets() if window.isVisible() and not window.isMinimized()]
+        if shows_menus:  # They hold no picture, and are as worth magnifying as another program's.
+            shown = [window for window in shown if window.windowType() != Qt.WindowType.Popup]
         for window in shown:
             if window is self._ignored or self._is_excluded(window):
                 continue

@@ -146,7 +146,9 @@ class LiveSession(QObject):
 
     def _with_windows(self, target: Target) -> Target:
         self._checked_at = time.monotonic()
-        covered, avoided = self._own_windows.locate(target.monitor) if self._own_windows else ((), ())
+        covered, avoided = (
+            self._own_windows.locate(target.monitor, bool(target.in_sight)) if self._own_windows else ((), ())
+        )
         return replace(target, covered=covered, avoided=avoided)
 
     def _show_news(self) -> None:

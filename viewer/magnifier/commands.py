@@ -38,9 +38,9 @@ def magnifier_commands(magnifier: Magnifier, limitation: str) -> Commands:
         Command("larger", "La&rger", partial(magnifier.resize, 1), enabled=is_shaped),
         Command("smaller", "&Smaller", partial(magnifier.resize, -1), enabled=is_shaped),
         None,
-        toggle(preferences, Preferences.inverted, "invert", "&Invert live colours", ("I",), is_live),
-        toggle(preferences, Preferences.high_contrast, "contrast", "&High contrast, live", ("Shift+I",), is_live),
-        toggle(preferences, Preferences.follows_typing, "typing", "&Follow typing", (), lambda: not limitation),
+        toggle(preferences, Preferences.inverted, "invert", "In&vert the colours", ("I",), is_live),
+        toggle(preferences, Preferences.high_contrast, "contrast", "&High contrast", ("Shift+I",), is_live),
+        toggle(preferences, Preferences.follows_typing, "typing", "Follow t&yping", (), lambda: not limitation),
         toggle(preferences, Preferences.on_top, "on-top", "&Keep the window on top", (), lambda: not limitation),
     ]
     return {Section.LIVE_CAPTURE: [Menu("M&agnifier", entries)]}

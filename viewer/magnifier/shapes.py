@@ -87,12 +87,9 @@ class Shaper(QObject):
 
     def is_being_used(self, pointer: QPoint) -> bool:
         """Return whether the pointer is there to work our controls, so that the view should stay where it is."""
-        if QApplication.activePopupWidget() or QApplication.activeModalWidget():
-            return True
-        window = self._window
-        if self.shape is not Shape.WINDOW or not window.frameGeometry().contains(pointer):
+        if self.shape is not Shape.WINDOW or not self._window.frameGeometry().contains(pointer):
             return False
-        return QApplication.topLevelAt(pointer) is window
+        return QApplication.topLevelAt(pointer) is self._window
 
     def bounds_on(self, monitor: Monitor) -> Rect:
         """Return the part of a monitor that is worth showing, which is all but a strip that lies along its edge."""

@@ -23,7 +23,7 @@ from viewer.files.opening import Opener
 from viewer.files.reloading import Reloader
 from viewer.magnifier.commands import magnifier_commands
 from viewer.magnifier.magnifier import Magnifier
-from viewer.magnifier.tray import show_in_tray
+from viewer.magnifier.short_menu import ShortMenu
 from viewer.settings import Settings
 from viewer.state.state import State
 from viewer.tasks import Tasks
@@ -75,6 +75,7 @@ class Window(QMainWindow):
         self.status = StatusBar(state, self.canvas, self.tools)
         self.panel = Panel(state, self.engine, self.commands)
         self._dock = PanelDock(state, self.panel)
+        self._short_menu = ShortMenu(self.magnifier, self.commands, self)
         self._welcome = Welcome(self.commands)
         self._arrange()
         self._connect()
@@ -160,7 +161,6 @@ class Window(QMainWindow):
         for signal in (self.state.changed, self.tools.changed, self.capturer.changed, self.magnifier.changed):
             signal.connect(self.commands.refresh)
         self.state.image_replaced.connect(self._present_image)
-        show_in_tray(self.magnifier, self)
         self.capturer.measured.connect(self.status.show_live)
         self.opener.batch_offered.connect(self.batcher.offer)
         self.batcher.comparison_chosen.connect(self.opener.open_versions)
