@@ -1,11 +1,14 @@
 """Starts Qt and asyncio on one loop, opens the window, and takes it all down again."""
 
+from __future__ import annotations
+
 import asyncio
 import os
 import signal
 import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 import platformdirs
 from PySide6.QtCore import QEvent, Qt, QtMsgType, Signal, qInstallMessageHandler
@@ -19,9 +22,12 @@ from viewer.cli.terminal import tell
 from viewer.engine_link import Priority
 from viewer.settings import Settings
 from viewer.state.state import State
-from viewer.window.window import Window
 
-Opening = Callable[[Window], Awaitable[bool]]
+if TYPE_CHECKING:
+    from viewer.window.window import Window
+
+Result = TypeVar("Result")
+Opening = Callable[["Window"], Awaitable[bool]]
 """An opening fills the window and shows it, or returns False if the user thought better of it."""
 
 
@@ -58,8 +64,8 @@ def settings_path() -> Path:
 
 def run(opening: Opening, method: str, device: str) -> None:
     """Run the viewer until its window is closed. What `opening` raises is raised here."""
-    sys.setswitchinterval(0.001)  # While the engine thread imports torch, the GUI waits this long for each turn.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    from viewer.window.window import Window
+
     app = _application()
     with qasync.QEventLoop(app) as loop:
         asyncio.set_event_loop(loop)
@@ -79,10 +85,16 @@ def run(opening: Opening, method: str, device: str) -> None:
         starting.result()
 
 
+def run_without_window(work: Callable[[], Awaitable[Result]]) -> Result:
+    """Run a coroutine that has widgets of its own. It starts sooner than the viewer, which may be run after it."""
+    with qasync.QEventLoop(_application()) as loop:
+        asyncio.set_event_loop(loop)
+        return loop.run_until_complete(work())
+
+
 def show_message(text: str) -> None:
     """Show a message box and wait for it to be closed. It is for when the window has not opened, or is gone."""
-    if not QApplication.instance():
-        _application()
+    _application()
     box = QMessageBox(QMessageBox.Icon.NoIcon, "CrispZoom", text)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.exec()
@@ -90,6 +102,10 @@ def show_message(text: str) -> None:
 
 def _application() -> Application:
     """Start Qt. Without a display it would print a dozen lines and abort; this makes that one line and a status."""
+    if isinstance(running := QApplication.instance(), Application):
+        return running
+    sys.setswitchinterval(0.001)  # While the engine thread imports torch, the GUI waits this long for each turn.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     said: list[str] = []
 
     def listen(kind: QtMsgType, _context: object, message: str) -> None:

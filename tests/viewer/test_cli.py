@@ -159,7 +159,7 @@ def test_train_scenes_and_weights(cli, tmp_path):
     ("statement", "absent"),
     [
         ("import viewer.cli", {"torch", "numba", "PySide6"}),
-        ("import viewer.app", {"torch", "numba"}),
+        ("import viewer.app, viewer.window.window", {"torch", "numba"}),
         ("import engine.training.loop", {"numba", "platformdirs", "PySide6"}),
         (
             "import engine.evaluation.scoring as s; s.Zoom(__import__('numpy').zeros((1, 1, 3), 'B'), 'bicubic')",

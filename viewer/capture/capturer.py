@@ -1,7 +1,6 @@
 """Captures a still of the screen, and starts, freezes and resumes the live magnifier."""
 
 import asyncio
-import time
 from collections.abc import Callable, Coroutine
 from functools import cached_property
 from typing import Any
@@ -13,8 +12,8 @@ from engine.capture.live import Target
 from engine.capture.monitors import Monitor, as_region, locate
 from engine.errors import CrispZoomError
 from engine.geometry import Rect
-from engine.images import Pixels, frozen
-from viewer.capture.desktop import DeclinedError, Desktop, Screenshot, Stream, under_pointer
+from engine.images import frozen
+from viewer.capture.desktop import DeclinedError, Desktop, Screenshot, Stream, captured_still, under_pointer
 from viewer.capture.detection import find_desktop
 from viewer.capture.meter import Meter
 from viewer.capture.picker import pick_region
@@ -76,18 +75,13 @@ class Capturer(QObject):
 
         self._tasks.start(guarded(), key=self)
 
-    async def screenshots(self, delay: float = 0) -> list[Screenshot]:
-        """End live and take each monitor without the window, which is left hidden. If the user declines, take none."""
+    async def still(self, delay: float = 0, whole_monitor: bool = False) -> bool:
+        """Capture a region or a monitor, and return whether the user went through with it."""
         self.freeze()
         self.ended.emit()
         try:
-            return await self.desktop.screenshots(self._window, delay)
+            screenshots = await self.desktop.screenshots(self._window, delay)
         except DeclinedError:
-            return []
-
-    async def still(self, delay: float = 0, whole_monitor: bool = False) -> bool:
-        """Capture a region or a monitor, and return whether the user went through with it."""
-        if not (screenshots := await self.screenshots(delay)):
             return False
         if whole_monitor:
             shot, self.pointer_in_still = under_pointer(screenshots), None
@@ -257,7 +251,3 @@ class Capturer(QObject):
             self.meter.note_paint(frame, self._state.navigator.view, self._canvas.is_final)
             if not self._readout.isActive():
                 self._readout.start()
-
-
-def captured_still(pixels: Pixels) -> Still:
-    return Still(frozen(pixels), time.strftime("Capture %H:%M:%S"))

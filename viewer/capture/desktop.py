@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import NamedTuple, Protocol
@@ -14,8 +15,9 @@ from engine.capture.mirror import LAG_SECONDS
 from engine.capture.monitors import Monitor
 from engine.capture.screen import MssScreen, Screen
 from engine.geometry import Rect
-from engine.images import Pixels
+from engine.images import Pixels, frozen
 from viewer.qt_images import rect_of
+from viewer.state.source import Still
 from viewer.tasks import Tasks
 
 
@@ -51,6 +53,10 @@ class Desktop(Protocol):
 
     async def close(self) -> None:
         """Finish whatever must be finished before the process ends."""
+
+
+def captured_still(pixels: Pixels) -> Still:
+    return Still(frozen(pixels), time.strftime("Capture %H:%M:%S"))
 
 
 def screen_near(point: QPoint) -> QScreen:

@@ -6,12 +6,13 @@ from argparse import BooleanOptionalAction, Namespace
 from typing import TYPE_CHECKING
 
 from viewer.cli import arguments
-from viewer.cli.windows import add_view_options, open_window, show_window
+from viewer.cli.windows import add_view_options, chosen_method, open_window, show_window
 
 if TYPE_CHECKING:
     from engine.viewport import Point
     from viewer.window.window import Window
 
+COMMANDS = ("capture", "live", "zoom")
 _FROZEN_ZOOM = 2
 
 
@@ -77,18 +78,15 @@ def _live(options: Namespace) -> None:
 
 
 def _zoom(options: Namespace) -> None:
-    async def opening(window: Window) -> bool:
-        from viewer.capture.capturer import captured_still
-        from viewer.capture.desktop import under_pointer
-        from viewer.magnifier.frozen_screen import zoom_frozen_screen
+    method = chosen_method(options)
+    from viewer.app import run_without_window
+    from viewer.magnifier.zooming import zoom_screen
 
-        if not (screenshots := await window.capturer.screenshots()):
-            return False
-        still = captured_still((shot := under_pointer(screenshots)).pixels)
-        if not (
-            view := await zoom_frozen_screen(shot, still, options.zoom or _FROZEN_ZOOM, window.state, window.engine)
-        ):
-            return False
+    if not (kept := run_without_window(lambda: zoom_screen(options.zoom or _FROZEN_ZOOM, method, options.device))):
+        return
+    still, view = kept
+
+    async def opening(window: Window) -> bool:
         window.state.show(still)
         return _show_at(window, view.scale, view.to_source(view.centre))
 

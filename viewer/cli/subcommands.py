@@ -2,9 +2,10 @@
 
 import difflib
 from pathlib import Path
+from types import ModuleType
 
 from engine import __version__
-from viewer.cli import ablation, attribution, comparing, control, desktop_entry, screen, training, upscale, windows
+from viewer.cli import screen
 from viewer.cli.arguments import Parser
 from viewer.cli.terminal import telling_image_warnings
 
@@ -17,7 +18,7 @@ def run(words: list[str]) -> int:
     )
     parser.add_argument("--version", action="version", version=f"CrispZoom {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="crispzoom")
-    for module in (windows, screen, control, upscale, comparing, attribution, training, ablation, desktop_entry):
+    for module in _modules(words):
         module.add_commands(commands.add_parser)
     if not words or words[0] not in (*commands.choices, "-h", "--help", "--version"):
         if words and not Path(words[0]).suffix and not Path(words[0]).exists():
@@ -27,3 +28,12 @@ def run(words: list[str]) -> int:
     arguments = parser.parse_args(words)
     with telling_image_warnings():
         return int(arguments.run(arguments) or 0)
+
+
+def _modules(words: list[str]) -> tuple[ModuleType, ...]:
+    """List the modules that add subcommands. Those of the screen are bound to keys, and do not wait for the rest."""
+    if words and words[0] in screen.COMMANDS:
+        return (screen,)
+    from viewer.cli import ablation, attribution, comparing, control, desktop_entry, training, upscale, windows
+
+    return windows, screen, control, upscale, comparing, attribution, training, ablation, desktop_entry

@@ -68,9 +68,13 @@ def show_window(window: Window, zoom: float | None) -> bool:
     return True
 
 
-def open_window(opening: Opening, options: Namespace) -> None:
+def chosen_method(options: Namespace) -> str:
     methods.check_method(options.method)
+    return options.method if options.method in methods.BUILT_IN else str(Path(options.method).absolute())
+
+
+def open_window(opening: Opening, options: Namespace) -> None:
+    method = chosen_method(options)
     from viewer import app
 
-    method = options.method if options.method in methods.BUILT_IN else str(Path(options.method).absolute())
     app.run(opening, method, options.device)

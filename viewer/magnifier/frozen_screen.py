@@ -1,6 +1,5 @@
-"""`crispzoom zoom`: the screen, frozen and magnified at the pointer, with no controls."""
+"""The window of `crispzoom zoom`: one monitor, frozen and magnified at the pointer, with no controls."""
 
-import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -23,16 +22,14 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 from engine.errors import CrispZoomError
 from engine.viewport import MAX_ZOOM, Point, Viewport
 from viewer.canvas.canvas import Canvas
-from viewer.capture.desktop import Screenshot, cover_screen
+from viewer.capture.desktop import Screenshot
 from viewer.engine_link import EngineLink
 from viewer.magnifier.colours import ColourFilter
 from viewer.magnifier.server import ControlServer
 from viewer.magnifier.views import approaching, kept_inside
 from viewer.state.navigator import ZOOM_STEP
 from viewer.state.rendition import RAW
-from viewer.state.source import Still
 from viewer.state.state import State
-from viewer.tasks import resolver
 from viewer.ui.banner import Banner
 from viewer.ui.commands import ARROW_KEYS
 
@@ -44,28 +41,11 @@ _NOTCH = 120
 _KEY_PAN_PIXELS = 80
 
 
-async def zoom_frozen_screen(
-    shot: Screenshot, still: Still, zoom: float, viewer: State, engine: EngineLink
-) -> Viewport | None:
-    """Show the screen until the user leaves. If they want it in the viewer, return the view that they had."""
-    left: asyncio.Future[Viewport | None] = asyncio.get_running_loop().create_future()
-    state = State(viewer.device)
-    state.method, state.overview = viewer.method, False
-    state.show(still)
-    screen = FrozenScreen(shot, state, engine, zoom)
-    screen.finished.connect(resolver(left))
-    cover_screen(screen)
-    try:
-        return await left
-    finally:
-        screen.close()
-        screen.deleteLater()
-
-
 class FrozenScreen(QWidget):
     """What is under the pointer is what was under it on the real screen, so every corner is within its reach."""
 
     finished = Signal(object)
+    """The user left. If they want the screenshot in the viewer this carries their view, and otherwise None."""
 
     def __init__(self, shot: Screenshot, state: State, engine: EngineLink, zoom: float) -> None:
         super().__init__(None, Qt.WindowType.FramelessWindowHint)
