@@ -46,16 +46,19 @@ class Magnified(NamedTuple):
 def magnified(screen, zoom):
     """What the screenshot shows enlarged by `zoom`, if anything."""
     own = coded(*screen.shape[1::-1])
-    v, u = np.nonzero((screen[..., 2] >> 6 == 2) & ((screen[..., 0] != own[..., 0]) | (screen[..., 1] != own[..., 1])))
-    if len(u) < 5000:
+    moved = (screen[..., 2] >> 6 == 2) & ((screen[..., 0] != own[..., 0]) | (screen[..., 1] != own[..., 1]))
+    if np.count_nonzero(moved) < 5000:
         return None
-    red, green, blue = screen[v, u].T.astype(np.int32)
+    red, green, blue = (screen[..., channel][moved].astype(np.int16) for channel in range(3))
+    v, u = (axis[moved] for axis in np.indices(moved.shape, np.int16))
     x, y = red + (blue - 128 >> 3) * 256, green + (blue & 7) * 256
-    fits = np.logical_and(*(abs(shift - np.median(shift[::7])) < zoom for shift in (u - zoom * x, v - zoom * y)))
+    fits = np.logical_and(*(abs(shift - int(np.median(shift[::97]))) < zoom for shift in (u - zoom * x, v - zoom * y)))
     if fits.mean() < 0.8:
         return None
-    ends = [Rect(a[fits].min(), b[fits].min(), a[fits].max() + 1, b[fits].max() + 1) for a, b in ((x, y), (u, v))]
-    return Magnified(*(Rect(*map(int, rect)) for rect in ends))
+    x, y, u, v = x[fits], y[fits], u[fits], v[fits]
+    return Magnified(
+        *(Rect(int(a.min()), int(b.min()), int(a.max()) + 1, int(b.max()) + 1) for a, b in ((x, y), (u, v)))
+    )
 
 
 class Desk(QWidget):

@@ -88,7 +88,7 @@ def test_the_window_follows_the_pointer_to_every_corner_and_draws_it(x, crispzoo
         until(lambda: not x.screenshot()[v + 20, u + 10].any())  # The arrow's black inside.
 
         x.xdotool("mousemove", u, v, "click", "--repeat", 3, "--delay", 30, 4)  # Twice as large, about the same place.
-        assert view(x, 6, centred_on(200, 130)).place == first.place
+        view(x, 6, lambda view: centred_on(200, 130)(view) and view.place == first.place)
         for corner in CORNERS:
             x.xdotool("mousemove", *corner)
             assert view(x, 6, lambda view: view.shows(*corner)).place.area > 0.95 * first.place.area  # noqa: B023
