@@ -129,4 +129,6 @@ async def _start(window: Window, opening: Opening) -> bool:
 
 async def _warm_up(window: Window) -> None:
     await asyncio.sleep(0.1)  # The first picture goes first.
-    await window.engine.run(Priority.LOADING, warm_up(window.state.method, window.state.device))
+    state = window.state
+    method = "bicubic" if state.is_ready_made(state.method) else state.method
+    await window.engine.run(Priority.LOADING, warm_up(method, state.device))

@@ -29,6 +29,7 @@ class Priority(IntEnum):
     SLOW_REGION_SCORES = auto()
     WHOLE_SCORES = auto()
     SLOW_WHOLE_SCORES = auto()
+    SLOW_SET_SCORES = auto()
 
     def for_method(self, method: str) -> Priority:
         return Priority[f"SLOW_{self.name}"] if is_slow(method) else self

@@ -17,9 +17,13 @@ class Tasks:
         self._complain = complain
         self._running: dict[Hashable, asyncio.Task[object]] = {}
         self._threads = ThreadPoolExecutor(3, "crispzoom-files")
+        self._is_closing = False
 
     def start(self, work: Coroutine[Any, Any, object], key: Hashable = None) -> None:
         """Start `work`, and report it if it fails. A task that has a key cancels the last one with that key."""
+        if self._is_closing:  # A timer may still fire while the window is taken down.
+            work.close()
+            return
         key = key or object()
         self.cancel(key)
         self._running[key] = task = asyncio.get_event_loop().create_task(work)
@@ -54,7 +58,7 @@ class Tasks:
             self._complain(f"Something went wrong: {type(error).__name__}: {error}")
 
     async def close(self) -> None:
-        tasks = list(self._running.values())
+        self._is_closing, tasks = True, list(self._running.values())
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)

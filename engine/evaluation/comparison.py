@@ -11,8 +11,8 @@ from engine.evaluation.protocols import Protocol
 from engine.evaluation.report import Row, with_means
 from engine.evaluation.scoring import Scorer
 from engine.images import Pixels
-from engine.methods import LabelledMethod, load_method
-from engine.methods.method import EXTERNAL_FAMILIES
+from engine.methods import LabelledMethod, MethodLike, load_method
+from engine.methods.method import EXTERNAL_FAMILIES, Method
 from engine.reference import Reference
 from engine.steps import Steps, as_part
 
@@ -50,13 +50,13 @@ def score_cases(
     return with_means(rows)
 
 
-def check_result_size(source: Pixels, reference: Reference, result: str) -> None:
+def check_result_size(source: Pixels, reference: Reference, result: MethodLike) -> None:
     """Refuse a folder's result that was made from another input, since resampling it would give a false score.
 
     At a scale that is no whole number, programs round sizes differently, and a pixel more or less is accepted.
     """
-    pixels, grid = load_method(result).model, reference.grid
-    own = Reference.matching(source.shape, pixels, result).grid
+    method, grid = load_method(result), reference.grid
+    own = Reference.matching(source.shape, pixels := method.model, method.name).grid
     slack = 0 if float(grid.scale_x).is_integer() and grid.scale_x == grid.scale_y else 1
     height, width, _ = source.shape
     if (
@@ -67,7 +67,7 @@ def check_result_size(source: Pixels, reference: Reference, result: str) -> None
             f"it is {pixels.shape[1]}x{pixels.shape[0]}, but a x{grid.scale:.3g} result is {grid.width}x{grid.height}"
         )
         raise CrispZoomError(
-            f"{result}: {sizes}; check the scale, and that the references are the ones it was made for"
+            f"{method.name}: {sizes}; check the scale, and that the references are the ones it was made for"
         )
 
 
@@ -78,10 +78,17 @@ def value_range_hints(rows: Sequence[Row], methods: Sequence[LabelledMethod]) ->
         own = [row for row in rows if row.method == each.name and row.image]
         at_scale = each.at_scale(own[0].scale)
         gain = fmean([row.gain for row in own if math.isfinite(row.gain)] or [0])
-        if gain < 0 and not at_scale.folder and load_method(at_scale.method).family in EXTERNAL_FAMILIES:
-            hints.append(
-                f"{each.name} scores {-gain:.2f} dB below bicubic. Check its value range: it is given RGB in [0, 1], "
-                "and must return the same. Wrap a model that expects 0 to 255, -1 to 1 or BGR in a function that "
-                "converts. A model that was trained for looks, such as a GAN, may well score lower."
-            )
-    return hints
+        if gain < 0 and not at_scale.folder:
+            hints.append(value_range_hint(each.name, load_method(at_scale.method), gain))
+    return list(filter(None, hints))
+
+
+def value_range_hint(name: str, method: Method, gain: float) -> str:
+    """Return advice if the method is somebody else's model and its gain over bicubic is below zero, or else nothing."""
+    if not (-math.inf < gain < 0 and method.family in EXTERNAL_FAMILIES):
+        return ""
+    return (
+        f"{name} scores {-gain:.2f} dB below bicubic. Check its value range: it is given RGB in [0, 1], "
+        "and must return the same. Wrap a model that expects 0 to 255, -1 to 1 or BGR in a function that "
+        "converts. A model that was trained for looks, such as a GAN, may well score lower."
+    )

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from engine.errors import printable
 from engine.evaluation.protocols import PROTOCOLS
 from engine.evaluation.report import Row, aligned, number
+from engine.methods import BUILT_IN, LabelledMethod
 
 SCORE_FORMS = ".2f", ".4f"
 """PSNR and SSIM are written like this."""
@@ -88,6 +89,23 @@ def score_table(rows: Sequence[Row], remark: str = "") -> Table:
     """Lay out methods by data sets and scales. `remark` ends the caption."""
     caption = f"{score_caption(rows[0].protocol)} The best is in bold. {remark}".strip()
     return Table("Method", list(dict.fromkeys(row.method for row in rows)), score_columns(rows), caption)
+
+
+def shipped_among(rows: Sequence[Row], methods: Sequence[LabelledMethod]) -> list[str]:
+    """Return the names of the methods in these rows whose weights this project trained."""
+    built_in = {each.name for each in methods if each.method in BUILT_IN}
+    return list(dict.fromkeys(row.method for row in rows if row.weights and row.method in built_in))
+
+
+def remark_on(
+    rows: Sequence[Row], methods: Sequence[LabelledMethod], jpeg_quality: int | None, ready_made: bool
+) -> str:
+    """Say what a reader of the table must know about its inputs and its weights."""
+    remarks = [f"The inputs are JPEGs of quality {jpeg_quality}."] if jpeg_quality else []
+    remarks += ["The inputs were ready-made, not reduced here."] if ready_made else []
+    if shipped := shipped_among(rows, methods):
+        remarks.append(f"The weights of {', '.join(shipped)} are CrispZoom's own, not the papers' authors'.")
+    return " ".join(remarks)
 
 
 def as_text(table: Table) -> str:

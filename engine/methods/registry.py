@@ -91,6 +91,13 @@ def load_method(method: MethodLike) -> Method:
     return _load_file(name, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
+def read_result_image(name: str) -> Method:
+    """Read a result that was made elsewhere. Unlike `load_method`, this keeps nothing for the next call."""
+    pixels = read_image(path := Path(name))
+    pixels_hash = hashlib.sha256(pixels.data).hexdigest()[:12]
+    return Method(_digest([path]), name, Family.RESULT_IMAGE, lambda: pixels, pixels_hash, only_enlarges=False)
+
+
 @functools.cache
 def _load_built_in(name: str) -> Method:
     if family := BUILT_IN[name].plain:
@@ -109,9 +116,7 @@ def _load_built_in(name: str) -> Method:
 def _load_file(name: str, _version: tuple[int, ...]) -> Method:
     path = Path(name)
     if is_result_image(name):
-        pixels = read_image(path)
-        pixels_hash = hashlib.sha256(pixels.data).hexdigest()[:12]
-        return Method(_digest([path]), name, Family.RESULT_IMAGE, lambda: pixels, pixels_hash, only_enlarges=False)
+        return read_result_image(name)
     if path.suffix.lower() == ".onnx":
         model, digest = read_onnx_model(path), _digest([path])
         return Method(digest, name, Family.ONNX, lambda: model, digest[:12], model.weight_count, (model.factor,))

@@ -47,8 +47,8 @@ async def test_the_panel_and_the_commands_give_the_same_numbers(window, cli, tmp
             (t.whole.psnr, t.whole.ssim) for t in by_method.values()
         ]
     best = max(by_method, key=lambda method: by_method[method].whole.psnr)
-    assert [method for method, cell in window.panel.cells.items() if "best" in cell.whole_score.text()] == [best]
-    assert f"({compared[2]['gain']:+.2f})" in window.panel.cells["itsrn"].whole_score.text()
+    assert [method for method, cell in window.panel.cells.items() if cell.whole_score.font().bold()] == [best]
+    assert f"{compared[2]['gain']:+.2f}" in window.panel.cells["itsrn"].whole_score.text()
     assert "not the authors" in await until(window.panel.cells["lnfsr"].weights.text)
 
 
@@ -142,7 +142,7 @@ async def test_users_methods_become_columns_and_a_bad_one_does_not(window, tmp_p
         await settled(window)
     assert "cannot correspond" in window.banner.text()
     assert [entry.whole.psnr for entry in (await scored(window)).values()][4:] == [np.inf]
-    await window.comparer.add_method(result := pictures.saved(tmp_path / "result.png", 255 - LARGE))
+    await window.comparison.own_methods.add_file(result := pictures.saved(tmp_path / "result.png", 255 - LARGE))
     await until(lambda: (whole := window.panel.scores.by_method[str(result)].whole) and whole.psnr < 10)
     await show(window, LARGE)
     assert window.state.columns[3:] == (checkpoint,)

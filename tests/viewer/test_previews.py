@@ -61,7 +61,7 @@ async def test_a_checkpoint_that_is_overwritten_and_added_again_shows_its_new_we
     await show(window, PAGE[:40, :60])
     for seed in (1, 2):
         Checkpoint(random_network(FAST, seed)).save(path := tmp_path / "mine.safetensors")
-        await window.comparer.add_method(path)
+        await window.comparison.own_methods.add_file(path)
         window.state.method = str(path)
         await settled(window)
         assert levels_apart(on_screen(window), fresh(window, str(path))) <= 2

@@ -26,14 +26,19 @@ COMMANDS = """zoom-in zoom-out fit actual pan-left pan-down bicubic lnfsr itsrn 
 wipe-left errors panel pixel_grid overview next previous back select cancel cancel copy colour reference-clear
 freeze move-right resize-down compact theme-dark theme-light nearest ruler ruler-copy colour-rgb deselect
 selection-move-left selection-resize-up flip flip errors difference-next difference-previous version-last
-version-close"""
+version-close lead lead-lost set-list table-csv"""
 
 
 async def test_a_random_walk(window, tmp_path, pytestconfig):
     rng, state, canvas = Random(pytestconfig.getoption("walk_seed")), window.state, window.canvas
+    comparer = window.comparison.comparer
     images = [pictures.page(96, 64), pictures.page(300, 210), pictures.noise(1, 1), pictures.noise(40, 30, channels=4)]
     paths = [pictures.saved(tmp_path / f"{number}.png", pixels) for number, pixels in enumerate(images)]
     paths += [reference := pictures.saved(tmp_path / "big.png", pictures.page(96, 64, scale=2)), tmp_path / "gone.png"]
+
+    for folder in ("references", "results"):
+        for number in (0, 1):
+            pictures.saved(tmp_path / folder / f"{number}.png", images[number].repeat(2, 0).repeat(2, 1))
 
     def point():
         return rng.randrange(canvas.width()), rng.randrange(canvas.height())
@@ -78,10 +83,12 @@ async def test_a_random_walk(window, tmp_path, pytestconfig):
         answer_dialog: 2,
         lambda: window.resize(rng.randint(500, 800), rng.randint(300, 500)): 4,
         lambda: window.opener.open_file(rng.choice(paths)): 5,
-        lambda: window.comparer.start(window.comparer.load_reference(reference)): 3,
-        lambda: (
-            state.is_live or window.comparer.start(window.comparer.reduce(state.source, rng.choice([2, 2.5]), 80))
-        ): 2,
+        lambda: comparer.start(comparer.load_reference(reference)): 3,
+        lambda: state.is_live or comparer.start(comparer.reduce(state.source, rng.choice([2, 2.5]), 80)): 2,
+        lambda: comparer.start(comparer.load_references(tmp_path / "references")): 2,
+        lambda: window.tasks.start(window.comparison.own_methods.add_folder(tmp_path / "results")): 1,
+        lambda: state.choose_method(rng.choice(state.columns)): 3,
+        lambda: window.comparison.ranking.sort_by(rng.choice(window.set_list.model.keys or ["name"])): 1,
         export: 2,
         live: 0.6,
     }

@@ -4,7 +4,8 @@ import math
 from itertools import product
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPen, QTextOption
+from PySide6.QtWidgets import QWidget
 
 from engine.evaluation import heat
 from engine.geometry import Rect
@@ -40,6 +41,20 @@ def paint_handles(painter: QPainter, view: Viewport, selection: Rect, line_width
     for x, y in product((box.left, box.right), (box.top, box.bottom)):
         for reach, colour in ((4, WHITE), (3, _SELECTION)):
             painter.fillRect(qrect(Rect(x, y, x + 1, y + 1).grown(reach * line_width) & view.frame_rect), colour)
+
+
+def paint_problem(painter: QPainter, text: str, device_rect: Rect, widget: QWidget) -> None:
+    """Fill the place of a picture with the reason why there is none. The painter is in device pixels."""
+    ratio, option = widget.devicePixelRatio(), QTextOption(Qt.AlignmentFlag.AlignCenter)
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    box = QRectF(*(edge / ratio for edge in (device_rect.left, device_rect.top, device_rect.width, device_rect.height)))
+    painter.save()
+    painter.scale(ratio, ratio)
+    painter.setFont(widget.font())
+    painter.fillRect(box, widget.palette().window())
+    painter.setPen(widget.palette().windowText().color())
+    painter.drawText(box.adjusted(4, 2, -4, -2), text, option)
+    painter.restore()
 
 
 def paint_label(painter: QPainter, text: str, corner: QPointF, leftward: bool = False, widest: int = 320) -> None:

@@ -54,7 +54,8 @@ class Canvas(QWidget):
     @property
     def is_final(self) -> bool:
         navigator = self._state.navigator
-        return bool(self.shown) and navigator.view == navigator.goal and all(renderer.final for renderer in self.shown)
+        is_done = all(renderer.final or renderer.problem for renderer in self.shown)
+        return bool(self.shown) and navigator.view == navigator.goal and is_done
 
     @property
     def is_busy(self) -> bool:
@@ -166,13 +167,17 @@ class Canvas(QWidget):
             overlay.paint_legend(painter)
             painter.restore()
         if state.held and renditions == (self._of_source(state.held),):
-            annotations.paint_label(painter, state.held.title, QPointF(annotations.MARGIN, annotations.MARGIN))
+            annotations.paint_label(
+                painter, state.title_of(state.held), QPointF(annotations.MARGIN, annotations.MARGIN)
+            )
         if any(rendition.kind is Kind.ERROR for rendition in renditions):
             annotations.paint_colour_scale(painter, self.height(), "luma" if state.protocol.luma else "RGB")
 
     def _paint_panes(self, painter: QPainter, view: Viewport) -> None:
         for renderer, pane in zip(self.shown, self.panes(), strict=False):
             paint_rendition(painter, renderer, view, pane.frame_rect(view))
+            if renderer.problem:
+                annotations.paint_problem(painter, renderer.problem, pane.frame_rect(view), self)
         for overlay in self._overlays:
             painter.save()
             overlay.paint_picture(painter, view)
@@ -189,7 +194,9 @@ class Canvas(QWidget):
         self._behind = None
         # Up to scale 1 every method but a result image gives the same area average, which needs no network loaded.
         renditions = [
-            rendition._replace(method=BICUBIC.method) if goal.scale <= 1 and rendition.only_enlarges else rendition
+            rendition._replace(method=BICUBIC.method)
+            if goal.scale <= 1 and state.only_enlarges(rendition)
+            else rendition
             for rendition in self.renditions()
         ]
         behind = renditions[0]._replace(version=state.other_version) if state.versions else None

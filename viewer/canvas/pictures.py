@@ -37,11 +37,13 @@ class Request:
     protocol: Protocol | None = None
     digest: str | None = None
     """For a method from a file, this tells one version of the file from the next."""
+    result: Method | None = None
+    """For a folder of results, this is the source's own."""
 
     def continues(self, other: Request) -> bool:
         """Return whether the two differ at most in their view, or in their frame of one live session."""
         same = (self.reference, self.protocol, self.digest) == (other.reference, other.protocol, other.digest)
-        return same and self.source.continues(other.source)
+        return same and self.result == other.result and self.source.continues(other.source)
 
 
 class Stage(Enum):
@@ -165,7 +167,7 @@ class PictureMaker:
         from engine.images import flatten
         from viewer.canvas.live_zoom import LiveZoom
 
-        source, method, kind = request.source, self._rendition.method, self._rendition.kind
+        source, method, kind = request.source, request.result or self._rendition.method, self._rendition.kind
         if self._kept and self._kept[0] is request:
             return self._kept[1]
         if self._kept and replace(request, protocol=self._kept[0].protocol).continues(self._kept[0]):
@@ -174,7 +176,7 @@ class PictureMaker:
             pixels = request.reference.pixels if kind is Kind.REFERENCE else flatten(source.pixels)
             zoom = Zoom.sharing(pixels, method, self._device, precise=True)
         elif isinstance(source, LiveFrame):
-            self._live = LiveZoom(source, method, self._device, self._follows_scrolling)
+            self._live = LiveZoom(source, self._rendition.method, self._device, self._follows_scrolling)
             zoom = self._live.zoom
         else:
             zoom = Zoom.sharing(source.pixels, method, self._device)

@@ -68,8 +68,14 @@ class Renderer(QObject):
         return self.pictures[-1].request.source if is_waiting else source
 
     @property
+    def problem(self) -> str:
+        """This says why there will be no picture, if the method is a folder without a result for the source."""
+        return self._state.problem_of(self.rendition.method)
+
+    @property
     def busy(self) -> bool:
-        return self._running is not None or self.fading is not None
+        is_being_read = self._state.runnable(self.rendition.method) is None and not self.problem
+        return self._running is not None or self.fading is not None or is_being_read
 
     @property
     def fading_opacity(self) -> float:
@@ -82,10 +88,15 @@ class Renderer(QObject):
         state, previous = self._state, self.request
         if (source := self.rendition.version or state.source) is None:
             return
-        digest = state.digests.get(self.rendition.method)
-        self.request, self._focus = Request(source, view, digest=digest), focus
+        if (method := state.runnable(self.rendition.method)) is None:
+            self.pause()
+            self.pictures = []
+            self.changed.emit()
+            return
+        digest, result = state.digests.get(self.rendition.method), None if isinstance(method, str) else method
+        self.request, self._focus = Request(source, view, digest=digest, result=result), focus
         if self.rendition.kind is not Kind.RESULT:
-            self.request = Request(source, view, state.reference, state.protocol, digest)
+            self.request = Request(source, view, state.reference, state.protocol, digest, result)
         if self.request != previous:
             self._end_fade()
         self.pictures = [picture for picture in self.pictures if self._still_useful(picture.request)]

@@ -125,19 +125,14 @@ def _evaluate(options: Namespace) -> None:
 def _print(rows: list[report.Row], chosen: list[LabelledMethod], options: Namespace) -> None:
     from engine.evaluation.comparison import value_range_hints
 
-    built_in = {each.name for each in chosen if each.method in methods.BUILT_IN}
-    shipped = list(dict.fromkeys(row.method for row in rows if row.weights and row.method in built_in))
     if options.form:
         print(options.form(rows))
     elif options.table_form:
-        remarks = [f"The inputs are JPEGs of quality {jpeg}."] if (jpeg := getattr(options, "jpeg", None)) else []
-        remarks += ["The inputs were ready-made, not reduced here."] if getattr(options, "lr_dir", None) else []
-        if shipped:
-            remarks.append(f"The weights of {', '.join(shipped)} are CrispZoom's own, not the papers' authors'.")
-        print_table(options.table_form(tables.score_table(rows, " ".join(remarks))))
+        jpeg, ready_made = getattr(options, "jpeg", None), bool(getattr(options, "lr_dir", None))
+        print_table(options.table_form(tables.score_table(rows, tables.remark_on(rows, chosen, jpeg, ready_made))))
     else:
         print(report.as_table(rows))
-        if shipped:
+        if tables.shipped_among(rows, chosen):
             print("\nThe shipped weights were trained by this project; the papers' authors released none.")
     for hint in value_range_hints(rows, chosen):
         tell(hint)

@@ -34,6 +34,6 @@ def _modules(words: list[str]) -> tuple[ModuleType, ...]:
     """List the modules that add subcommands. Those of the screen are bound to keys, and do not wait for the rest."""
     if words and words[0] in screen.COMMANDS:
         return (screen,)
-    from viewer.cli import ablation, attribution, comparing, control, desktop_entry, training, upscale, windows
+    from viewer.cli import ablation, attribution, comparing, control, desktop_entry, training, upscale, view
 
-    return windows, screen, control, upscale, comparing, attribution, training, ablation, desktop_entry
+    return view, screen, control, upscale, comparing, attribution, training, ablation, desktop_entry

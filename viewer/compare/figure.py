@@ -23,9 +23,10 @@ class FigureSaver:
 
     async def _save(self) -> None:
         state, exporter, selection = self._state, self._exporter, self._select.selection
-        source, reference, columns, protocol = state.source, state.reference, state.columns, state.protocol
+        source, reference, protocol = state.source, state.reference, state.protocol
         if source is None or reference is None:
             return
+        columns = [state.labelled(method) for method in state.columns if not state.problem_of(method)]
         if (path := await exporter.choose_path(source, "figure", more_filters=VECTOR_FILTERS)) is None:
             return
         in_view = reference.rect_under(state.navigator.goal)

@@ -1,31 +1,49 @@
 """The side panel. While it is hidden it asks the engine for nothing."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
+from functools import reduce
+from operator import and_
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QPushButton, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
+from engine.errors import printable
 from engine.evaluation.protocols import PROTOCOLS
 from engine.evaluation.report import number
 from viewer.compare.cell import Cell
-from viewer.compare.scores import Scores
+from viewer.compare.grid import Grid
+from viewer.compare.scores import MethodScores, Scores
 from viewer.engine_link import EngineLink
+from viewer.state.rendition import REFERENCE, Rendition
 from viewer.state.state import State
-from viewer.ui.widgets import action_button, combo_box, plain_label
+from viewer.ui.widgets import combo_box, menu_button, plain_label, plain_tip
+
+if TYPE_CHECKING:
+    from engine.evaluation.metrics import Score
 
 _HINT = "Scores need a reference. Drop a larger copy of this image here, or choose Reference, Use this image."
 _LIVE_HINT = "Scores need a reference. Freeze with Space, then choose Reference, Use this image."
+_REFERENCE_ACTIONS = ("reference", "references", "reduce", "reduce-folder", "reference-scale", "reference-clear")
 
 
 class Panel(QWidget):
     failed = Signal(Exception)
+    label_requested = Signal(str)
+    width_wanted = Signal(int)
+    """There are more cells than before, and the panel would show them as a square if it were this wide."""
 
     def __init__(self, state: State, engine: EngineLink, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._state, self._engine = state, engine
         self.cells: dict[str, Cell] = {}
+        self.reference_cell: Cell | None = None
+        self.grid, self._most_cells = Grid(), 0
         self.scores = Scores(state, engine, self)
         self.note = plain_label(name="Reference", wrap=True)
         self._protocol = combo_box("Protocol")
@@ -33,26 +51,16 @@ class Panel(QWidget):
             self._protocol.addItem(f"Protocol: {protocol.name}", protocol.name)
             self._protocol.setItemData(index, protocol.description, Qt.ItemDataRole.ToolTipRole)
         self._protocol.activated.connect(self._choose_protocol)
-        references, menu = QPushButton("Reference"), QMenu(self)
-        menu.addActions([actions[name] for name in ("reference", "reduce", "reference-scale", "reference-clear")])
-        references.setMenu(menu)
-        references.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         controls = QHBoxLayout()
-        for widget in (references, action_button(actions["add-method"], "Add method…"), self._protocol):
-            controls.addWidget(widget)
+        controls.addWidget(menu_button("Reference", [actions[name] for name in _REFERENCE_ACTIONS]))
+        controls.addWidget(menu_button("Methods", [actions[name] for name in ("add-method", "add-folder", "label")]))
+        controls.addWidget(self._protocol)
 
-        shelf, scroller = QWidget(), QScrollArea(widgetResizable=True)
-        self._shelf = QVBoxLayout(shelf)
-        self._shelf.setContentsMargins(0, 0, 0, 0)
-        scroller.setWidget(shelf)
-        scroller.setFrameShape(QFrame.Shape.NoFrame)
-        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         column = QVBoxLayout(self)
         column.setContentsMargins(4, 4, 6, 4)
         column.addLayout(controls)
         column.addWidget(self.note)
-        column.addWidget(scroller, 1)
+        column.addWidget(self.grid, 1)
         self.setAccessibleName("Comparison")
 
         # One pass for a burst of changes, and only once the cells have their sizes.
@@ -71,7 +79,7 @@ class Panel(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         self._soon.stop()
         self.scores.pause()
-        for cell in self.cells.values():
+        for cell in self._all_cells():
             cell.renderer.pause()
 
     def _choose_protocol(self) -> None:
@@ -80,7 +88,7 @@ class Panel(QWidget):
     def _ask_soon(self) -> None:
         if self.isVisible():
             self._soon.start()
-        elif self.cells and not any(cell.renderer.shows(self._state.source) for cell in self.cells.values()):
+        elif self.cells and not any(cell.renderer.shows(self._state.source) for cell in self._all_cells()):
             self.scores.measure([])  # Let go of an image that is no longer open.
             self._keep_cells(())
 
@@ -89,28 +97,45 @@ class Panel(QWidget):
         self._keep_cells(state.columns if state.source else ())
         self._protocol.setCurrentIndex(self._protocol.findData(state.protocol.name))
         self._protocol.setToolTip(state.protocol.description)
-        hint = _LIVE_HINT if state.is_live else _HINT
-        self.note.setText(f"Against {reference.name}, {reference.description}" if reference else hint)
-        views = [cell.view() for cell in self.cells.values()]
-        for cell, view in zip(self.cells.values(), views, strict=True):
+        self.note.setText(self._note())
+        views = [cell.view() for cell in self._all_cells()]
+        for cell, view in zip(self._all_cells(), views, strict=True):
             cell.renderer.show(view)
             cell.update()
-        # One rectangle for all, although a cell may be a pixel taller than the next.
-        rect = reference.rect_under(min(views, key=lambda view: view.height)) if reference and views else None
+        # One rectangle for all, although a cell may be a pixel larger than the next.
+        rect = reduce(and_, map(reference.rect_under, views)) if reference and not state.reduction_due else None
         self.scores.measure([(method, rect) for method in self.cells] if rect else [])
 
+    def _note(self) -> str:
+        state, reference, entry = self._state, self._state.reference, self._state.entry
+        if reference:
+            place = f" · image {state.set_order.index(entry) + 1} of {len(state.set_order)}" if entry else ""
+            return f"Against {printable(Path(reference.name).name)}, {reference.description}{place}"
+        return "The set has no reference that fits this image." if entry else _LIVE_HINT if state.is_live else _HINT
+
+    def _all_cells(self) -> list[Cell]:
+        return [*filter(None, [self.reference_cell]), *self.cells.values()]
+
     def _keep_cells(self, methods: tuple[str, ...]) -> None:
-        for method in set(self.cells) - set(methods):
-            cell = self.cells.pop(method)
+        old = self._all_cells()
+        self.cells = {method: self.cells.get(method) or self._new_cell(Rendition(method)) for method in methods}
+        has_reference = bool(methods and self._state.reference)
+        self.reference_cell = (self.reference_cell or self._new_cell(REFERENCE)) if has_reference else None
+        self.grid.arrange(cells := self._all_cells())
+        for cell in set(old) - set(cells):
             cell.renderer.pause()
-            self._shelf.removeWidget(cell)
+            cell.hide()
             cell.deleteLater()
-        for method in methods:
-            if method not in self.cells:
-                self.cells[method] = cell = Cell(self._state, self._engine, method)
-                cell.sample.resized.connect(self._ask_soon)
-                cell.renderer.failed.connect(self.failed)
-                self._shelf.addWidget(cell, 1)
+        if len(cells) > self._most_cells:
+            self._most_cells = len(cells)
+            self.width_wanted.emit(self.grid.width_for(len(cells)) + self.width() - self.grid.width())
+
+    def _new_cell(self, rendition: Rendition) -> Cell:
+        cell = Cell(self._state, self._engine, rendition)
+        cell.sample.resized.connect(self._ask_soon)
+        cell.renderer.failed.connect(self.failed)
+        cell.label_requested.connect(self.label_requested)
+        return cell
 
     def _show_scores(self) -> None:
         by_method = self.scores.by_method
@@ -120,15 +145,29 @@ class Panel(QWidget):
             best = max((score.psnr for score in scores.values() if score), default=math.nan) if complete else math.nan
             for method, cell in self.cells.items():
                 label, score = getattr(cell, f"{part}_score"), scores.get(method)
-                label.setVisible(method in by_method)
+                label.setVisible(self._state.reference is not None)
                 label.set_strong(is_best := bool(score and score.psnr == best))
                 if score:
                     baseline = scores.get("bicubic") if method != "bicubic" else None
-                    gain = f" ({number(score.gain_over(baseline.psnr), '+.2f')})" if baseline else ""
-                    numbers = f"{number(score.psnr, '.2f')} dB{gain}" + f" · SSIM {score.ssim:.4f}" * bool(
-                        score.windows
+                    label.setText(_score_text(heading, score, baseline, is_best, cell.is_narrow))
+                    label.setToolTip(
+                        plain_tip(f"{_score_text(heading, score, baseline, is_best)} {by_method[method].hint}")
                     )
-                    label.setText(f"{heading}: {numbers}{' · best' if is_best else ''}")
-                elif record := by_method.get(method):
-                    progress = f" {record.progress:.0%}" if part == "whole" else ""
-                    label.setText(f"{heading}: " + ("failed" if record.failed else f"measuring…{progress}"))
+                else:
+                    label.setText(f"{heading}: {self._waiting_text(by_method.get(method), part == 'whole')}")
+        if self.reference_cell:
+            self.reference_cell.shown_score.setText("PSNR, its gain over bicubic,")
+            self.reference_cell.whole_score.setText("and SSIM. Bold is the best.")
+
+    def _waiting_text(self, record: MethodScores | None, with_progress: bool) -> str:
+        if record and record.failed:
+            return "no score" if self._state.problem_of(record.method) else "failed"
+        return "measuring…" + (f" {record.progress:.0%}" if record and with_progress else "")
+
+
+def _score_text(heading: str, score: Score, baseline: Score | None, is_best: bool, short: bool = False) -> str:
+    psnr, ssim = number(score.psnr, ".2f"), f"{score.ssim:.4f}" if score.windows else ""
+    gain = number(score.gain_over(baseline.psnr), "+.2f") if baseline else ""
+    if short:
+        return " ".join(filter(None, [heading, psnr, gain, ssim]))
+    return f"{heading}: {psnr} dB" + f" ({gain})" * bool(gain) + f" · SSIM {ssim}" * bool(ssim) + " · best" * is_best

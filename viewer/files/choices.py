@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox
 
 from engine import methods
 from engine.viewport import MAX_ZOOM
-from viewer.state.rendition import EVERYDAY_NAMES, everyday_title
+from viewer.state.rendition import EVERYDAY_NAMES
 from viewer.state.state import State
 from viewer.ui.widgets import named
 
@@ -22,8 +22,9 @@ def method_box(state: State, with_result_images: bool = True) -> QComboBox:
     """Offer the built-in methods and the user's own, beginning at the main view's. Each item's data is its name."""
     box = named(QComboBox(), "Method")
     for name in dict.fromkeys([*EVERYDAY_NAMES, *methods.BUILT_IN, *state.columns]):
-        if with_result_images or not methods.is_result_image(name):
-            box.addItem(everyday_title(name), name)
+        if with_result_images or not state.is_ready_made(name):
+            is_everyday = name in EVERYDAY_NAMES and name not in state.labels
+            box.addItem(EVERYDAY_NAMES[name] if is_everyday else state.title_of(name), name)
     box.setCurrentIndex(max(0, box.findData(state.method)))
     return box
 

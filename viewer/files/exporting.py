@@ -108,7 +108,7 @@ class Exporter(QObject):
 
     async def enlarged(self, source: Source, view: Viewport, method: str | None = None) -> Pixels:
         """Render a view of the source with a method, which is the main view's unless one is given."""
-        chosen, device = method or self._state.method, self._state.device
+        chosen, device = self._state.labelled(method or self._state.method).method, self._state.device
 
         def steps() -> Steps[Pixels]:
             from engine import Zoom

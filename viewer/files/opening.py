@@ -14,7 +14,9 @@ from engine.images.folders import is_image
 from engine.reference import Reference
 from viewer.context import Context
 from viewer.files.pasting import best_content, decode_content, local_paths
-from viewer.files.reading import decoded_still, read_still, sample
+from viewer.files.reading import COMPARISON_SUFFIX, decoded_still, read_still, sample
+from viewer.files.sets import Pair, read_entry
+from viewer.state.image_set import Entry
 from viewer.state.source import Still
 from viewer.state.versions import Versions
 from viewer.ui.commands import Command, Commands, Menu, Section
@@ -28,12 +30,14 @@ class Opener(QObject):
 
     batch_offered = Signal(list)
     """The user brought these files and folders, which are too many or too unlike to be viewed together."""
+    comparison_offered = Signal(Path)
+    """The user opened this file, which is a saved comparison and no image."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context.window)
         self._state, self._tasks = context.state, context.tasks
         self._settings, self._window = context.settings, context.window
-        self._tried: Path | None = None
+        self._tried: Path | Entry | None = None
         """Stepping through the folder has got this far, so that a bad file or a held key does not stop it."""
         self._banner = context.banner
         self._state.image_replaced.connect(self._forget_step)
@@ -42,7 +46,8 @@ class Opener(QObject):
         state = self._state
 
         def step(name: str, text: str, key: str, direction: int) -> Command:
-            return Command(name, text, partial(self.step, direction), (key,), lambda: state.path, repeats=True)
+            run = partial(self.step, direction)
+            return Command(name, text, run, (key,), lambda: state.path or state.entry, repeats=True)
 
         back = "&Back to the last image"
         return {
@@ -133,7 +138,32 @@ class Opener(QObject):
         async def load() -> None:
             self.show(await self._tasks.in_thread(read_still, path), keep_view=keep_view)
 
+        image_set = self._state.image_set
+        if path.suffix.lower() == COMPARISON_SUFFIX:
+            self.comparison_offered.emit(path)
+        elif image_set and image_set.inputs and (entry := image_set.entry_at(path.absolute())):
+            self.open_entry(entry, keep_view)
+        else:
+            self._tasks.start(load(), key=self)
+
+    def open_entry(self, entry: Entry, keep_view: bool = True) -> None:
+        """Open an image of the set with its reference. One that has none is shown alone, with the reason."""
+        state, image_set = self._state, self._state.image_set
+
+        async def load() -> None:
+            if image_set:
+                pair = await self._tasks.in_thread(read_entry, image_set, entry, state.protocol)
+                if state.image_set is image_set:
+                    self.show_pair(pair, keep_view)
+
+        self._tried = entry
         self._tasks.start(load(), key=self)
+
+    def show_pair(self, pair: Pair, keep_view: bool) -> None:
+        """Show an image of a comparison. It is not noted among the recent files, which a set would crowd out."""
+        self._state.show(pair.still, pair.reference, keep_view)
+        if pair.problem:
+            self._banner.complain(pair.problem)
 
     def open_sample(self) -> None:
         self._tasks.cancel(self)
@@ -157,12 +187,14 @@ class Opener(QObject):
         self._tasks.start(load(), key=self)
 
     def step(self, direction: int) -> None:
-        """Open the next or the previous image in the folder, at the same place and zoom."""
-        if (current := self._tried or self._state.path) is None:
-            return
-        paths = sorted({current, *images_in(current.parent)}, key=_natural_order)
-        self._tried = paths[(paths.index(current) + direction) % len(paths)]
-        self.open_file(self._tried, keep_view=True)
+        """Open the next or the previous image in the set's list or else in the folder, at the same place and zoom."""
+        state, order = self._state, self._state.set_order
+        if isinstance(entry := self._tried if self._tried in order else state.entry, Entry):
+            self.open_entry(order[(order.index(entry) + direction) % len(order)])
+        elif current := self._tried if isinstance(self._tried, Path) else state.path:
+            paths = sorted({current, *images_in(current.parent)}, key=lambda path: natural_order(path.name))
+            self._tried = paths[(paths.index(current) + direction) % len(paths)]
+            self.open_file(self._tried, keep_view=True)
 
     def _list_recent(self, menu: QMenu) -> None:
         for path in self._settings.recent:
@@ -174,7 +206,7 @@ class Opener(QObject):
         self._tried = None
 
 
-def _natural_order(path: Path) -> tuple[list[int | str], str]:
+def natural_order(name: str) -> tuple[list[int | str], str]:
     """Return a sort key that puts shot2 before shot10."""
-    parts = re.split(r"([0-9]+)", path.name.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name

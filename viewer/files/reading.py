@@ -4,9 +4,13 @@ from pathlib import Path
 
 from engine.bundled import ASSETS
 from engine.errors import printable
+from engine.evaluation.reduction import reduced
 from engine.images import DecodedImage, decode_file, read_image
 from engine.reference import Reference
-from viewer.state.source import FileStamp, Still
+from viewer.state.source import FileStamp, Reduction, Still
+
+COMPARISON_SUFFIX = ".json"
+"""A file with this suffix is opened as a saved comparison, and not as an image."""
 
 
 def read_still(path: Path) -> Still:
@@ -17,6 +21,19 @@ def read_still(path: Path) -> Still:
 def decoded_still(image: DecodedImage, name: str, path: Path | None = None, stamp: FileStamp | None = None) -> Still:
     """Make a still whose name, and so the window's title, says if the file has more pages or frames."""
     return Still(image.pixels, f"{name} ({image.part})" if image.part else name, path, stamp, dpi=image.dpi)
+
+
+def read_reference(still: Still, path: Path, scale: float | None = None) -> Reference:
+    """Read a reference. Its name is its file's whole path, by which a comparison is saved."""
+    return Reference.matching(still.pixels.shape, read_image(path), str(path.absolute()), scale)
+
+
+def reduced_still(original: Still, reduction: Reduction) -> tuple[Still, Reference]:
+    """Return the input that is made from an image, and the image as its reference."""
+    factor, protocol, jpeg_quality = reduction
+    pixels, reference = reduced(original.pixels, original.name, factor, protocol, jpeg_quality)
+    name = f"{original.name} reduced by {factor:g}" + (f", JPEG {jpeg_quality}" if jpeg_quality else "")
+    return Still(pixels, name, reduced_from=original, reduction=reduction), reference
 
 
 def file_stamp(path: Path) -> FileStamp | None:

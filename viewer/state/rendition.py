@@ -11,6 +11,7 @@ EVERYDAY_NAMES = {"itsrn": "Sharp: ITSRN++", "bicubic": "Smooth: bicubic", "near
 
 
 def everyday_title(method: str) -> str:
+    """Name a built-in method as the toolbar and the menus do."""
     return EVERYDAY_NAMES.get(method) or methods.title_of(method)
 
 
@@ -27,17 +28,6 @@ class Rendition(NamedTuple):
     kind: Kind = Kind.RESULT
     version: Still | None = None
     """While two versions of a screen are open, this says which of them is shown."""
-
-    @property
-    def title(self) -> str:
-        if self.kind is Kind.REFERENCE:
-            return "Reference"
-        return methods.title_of(self.method) + (": difference from the reference" if self.kind is Kind.ERROR else "")
-
-    @property
-    def only_enlarges(self) -> bool:
-        """Whether this rendition shows the source's own area average at scales up to 1."""
-        return self.kind is Kind.RESULT and not methods.is_result_image(self.method)
 
 
 RAW = Rendition("nearest")

@@ -5,13 +5,26 @@ Nobody writes to a source's pixels, so every thread may read them.
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
+from engine.evaluation.protocols import Protocol
 from engine.geometry import Rect
 from engine.images import Dpi, Pixels
 
 FileStamp = tuple[int, int]
 """A stamp is a file's modification time and size, which tell one version of it from the next."""
+
+
+class Reduction(NamedTuple):
+    """A reduction says how an input is made from the image that then serves as its reference."""
+
+    factor: float
+    protocol: Protocol
+    jpeg_quality: int | None = None
+
+    def gives_same_pixels(self, other: "Reduction") -> bool:
+        same_filter = self.protocol.matlab_reduction == other.protocol.matlab_reduction
+        return same_filter and (self.factor, self.jpeg_quality) == (other.factor, other.jpeg_quality)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +39,12 @@ class Still:
     """The file had this stamp when it was read."""
     dpi: Dpi | None = None
     reduced_from: "Still | None" = None
+    reduction: Reduction | None = None
+
+    @property
+    def origin(self) -> Path | None:
+        """This is the file from which the still was read or reduced."""
+        return (self.reduced_from or self).path
 
     @property
     def rect(self) -> Rect:

@@ -6,16 +6,21 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 
 from engine import methods
+from engine.errors import CrispZoomError, printable
 from engine.evaluation.protocols import DEFAULT_PROTOCOL
 from engine.geometry import EMPTY, Rect
+from engine.methods import LabelledMethod, Method
 from engine.reference import Reference
 from viewer.state.field import Field, Observable
+from viewer.state.image_set import Entry, ImageSet
 from viewer.state.navigator import Navigator
-from viewer.state.rendition import Rendition
-from viewer.state.source import LiveFrame, Source, Still
+from viewer.state.rendition import Kind, Rendition
+from viewer.state.result import Result
+from viewer.state.source import LiveFrame, Reduction, Source, Still
 from viewer.state.versions import Versions
 
 _UNSAVED_KEPT = 20
+_UNMATCHABLE = Result(problem="Results are found by name, so they go only with one image that was opened from a file.")
 
 
 class State(Observable):
@@ -43,6 +48,29 @@ class State(Observable):
     digests = Field[Mapping[str, str]]({})
     """Each method that was added from a file has here the digest that the file had then."""
     digests_changed = Signal()
+
+    labels = Field[Mapping[str, str]]({})
+    """A method that has a label here is called by it everywhere."""
+    labels_changed = Signal()
+
+    folders = Field[frozenset[str]](frozenset())
+    """These columns are folders of results."""
+    folders_changed = Signal()
+
+    results = Field[Mapping[str, Result]]({})
+    """Each folder has here its result for the source and the reference, once that has been read."""
+    results_changed = Signal()
+
+    image_set = Field[ImageSet | None](None)
+    """This test set is open. The source need not be one of its images."""
+    image_set_changed = Signal()
+
+    set_order = Field[tuple[Entry, ...]](())
+    """The set's entries are listed and stepped through in this order."""
+    set_order_changed = Signal()
+
+    list_open = Field(False)
+    list_open_changed = Signal()
 
     protocol = Field(DEFAULT_PROTOCOL)
     protocol_changed = Signal()
@@ -80,6 +108,8 @@ class State(Observable):
         self._history: list[tuple[Still, Reference | None]] = []
         self.method_changed.connect(self._give_method_a_column)
         self.reference_changed.connect(self._keep_reference_and_versions_apart)
+        for signal in (self.source_changed, self.reference_changed, self.versions_changed):
+            signal.connect(self._forget_results)
 
     @property
     def still(self) -> Still | None:
@@ -109,22 +139,96 @@ class State(Observable):
     def can_go_back(self) -> bool:
         return bool(self._history)
 
+    @property
+    def entry(self) -> Entry | None:
+        """This is the source's entry, if it is one of the set's images."""
+        return self.image_set.entry_of(self.source) if self.image_set and not self.versions else None
+
+    @property
+    def reduction_due(self) -> Reduction | None:
+        """This is how the source must be reduced again, if the protocol or its set would not have made it so."""
+        if not (self.reference and self.still and (made := self.still.reduction)):
+            return None
+        of_set = self.image_set.reduction(self.protocol) if self.image_set and self.entry else None
+        due = of_set or made._replace(protocol=self.protocol)
+        return None if due.gives_same_pixels(made) else due
+
+    @property
+    def can_have_results(self) -> bool:
+        return bool(self.still and self.still.origin and not self.versions)
+
+    def title_of(self, shown: str | Rendition) -> str:
+        """Name a method or a rendition for the user. The name is plain text on one line."""
+        method, kind, _ = Rendition(shown) if isinstance(shown, str) else shown
+        if kind is Kind.REFERENCE:
+            return "Reference"
+        title = printable(self.labels.get(method) or methods.title_of(method))
+        return f"{title}: difference from the reference" if kind is Kind.ERROR else title
+
+    def is_ready_made(self, method: str) -> bool:
+        """Return whether a method is a result image or a folder of them, and so cannot enlarge anything itself."""
+        return method in self.folders or methods.is_result_image(method)
+
+    def only_enlarges(self, rendition: Rendition) -> bool:
+        """Return whether a rendition shows the source's own area average at scales up to 1."""
+        return rendition.kind is Kind.RESULT and not self.is_ready_made(rendition.method)
+
+    def result_of(self, method: str) -> Result | None:
+        """Return a folder's result. It is None for any other method, and while the file is being read."""
+        if method not in self.folders:
+            return None
+        return self.results.get(method) if self.can_have_results else _UNMATCHABLE
+
+    def problem_of(self, method: str) -> str:
+        """Say why a folder has nothing to show for the source, if that is so."""
+        return printable(result.problem) if (result := self.result_of(method)) else ""
+
+    def runnable(self, method: str) -> str | Method | None:
+        """Return a method as the engine takes it. A folder gives way to its result, or to None while it has none."""
+        result = self.result_of(method)
+        return method if method not in self.folders else result.method if result else None
+
+    def labelled(self, method: str) -> LabelledMethod:
+        """Return a method that can run now, with its label, or say why it cannot."""
+        if (runnable := self.runnable(method)) is None:
+            raise CrispZoomError(
+                self.problem_of(method) or f"The result of {self.title_of(method)} is still being read."
+            )
+        return LabelledMethod(runnable, self.labels.get(method))
+
     def choose_method(self, method: str) -> None:
         self.method = method
 
     def remove_reference(self) -> None:
-        self.reference = None
-
-    def add_column(self, method: str, digest: str) -> None:
+        """Remove the reference, and with it the set that would bring the next one."""
         with self.batch():
-            self.digests = {**self.digests, method: digest}
+            if self.entry:
+                self.choose_set(None)
+            self.reference = None
+
+    def choose_set(self, image_set: ImageSet | None) -> None:
+        with self.batch():
+            self.image_set, self.set_order = image_set, image_set.entries if image_set else ()
+            self.list_open = self.list_open and image_set is not None
+
+    def add_column(self, method: str, digest: str = "", label: str | None = None, is_folder: bool = False) -> None:
+        with self.batch():
+            if digest:
+                self.digests = {**self.digests, method: digest}
+            if label:
+                self.labels = {**self.labels, method: label}
+            if is_folder:
+                self.folders |= {method}
             self.columns = _including(self.columns, method)
 
     def remove_column(self, method: str) -> None:
         with self.batch():
             self.columns = tuple(column for column in self.columns if column != method)
+            self.folders -= {method}
+            self.labels = {column: label for column, label in self.labels.items() if column != method}
+            self.results = {column: result for column, result in self.results.items() if column != method}
             if self.method == method:
-                self.method = methods.DEFAULT
+                self.method = methods.DEFAULT if methods.DEFAULT in self.columns else self.columns[0]
 
     def show(
         self, source: Source, reference: Reference | None = None, keep_view: bool = False, keep_last: bool = True
@@ -198,19 +302,26 @@ class State(Observable):
         with self.batch():
             if old and not source.continues(old) and not self._has_file_of(source):
                 self._remove_result_images()
-            self.source, self.reference = source, reference
+            self.source, self.reference, self.results = source, reference, {}
             self.navigator.set_image(source.rect, keep_view)
         if not source.continues(old):
             self.image_replaced.emit()
 
     def _add_to_history(self, still: Still, reference: Reference | None) -> None:
-        unsaved = [entry for entry in self._history if entry[0].path is None]
+        unsaved = [entry for entry in self._history if entry[0].origin is None]
         self._history = [*unsaved[1 - _UNSAVED_KEPT :], (still, reference)]
 
     def _remove_result_images(self) -> None:
         """A result image that was added as a method belongs to one source, and goes with it."""
         for column in filter(methods.is_result_image, self.columns):
             self.remove_column(column)
+
+    def _forget_results(self) -> None:
+        """Drop the last image's results. A paste or a capture can have none, so the main view leaves the folder."""
+        with self.batch():
+            self.results = {}
+            if self.method in self.folders and self.source and not self.can_have_results:
+                self.method = methods.DEFAULT
 
     def _keep_reference_and_versions_apart(self) -> None:
         if self.reference:

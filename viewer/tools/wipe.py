@@ -40,7 +40,8 @@ class WipeTool(Tool):
     def left(self) -> Rendition:
         """The left side shows what was chosen for it, unless that is gone or is on the right too."""
         usable = set(self.left_choices) - {Rendition(self.state.method)}
-        return next(left for left in (self.chosen_left, BICUBIC, Rendition(methods.DEFAULT)) if left in usable)
+        preferred = (self.chosen_left, BICUBIC, Rendition(methods.DEFAULT), *self.left_choices)
+        return next(left for left in preferred if left in usable)
 
     def commands(self) -> Commands:
         def slide(way: str, key: str, step: float) -> Command:
@@ -88,7 +89,8 @@ class WipeTool(Tool):
         return self.active and not self.state.versions
 
     def _title_of(self, side: Rendition) -> str:
-        return self.state.versions.title_of(side.version) if self.state.versions and side.version else side.title
+        versions = self.state.versions
+        return versions.title_of(side.version) if versions and side.version else self.state.title_of(side)
 
     def _is_showing(self) -> bool:
         """A rendition whose key is held hides the wipe."""
@@ -110,6 +112,7 @@ class _SideChooser(QWidget):
         self._wipe, self._state = wipe, wipe.state
         self._left, self._right = combo_box("Left of the wipe"), combo_box("Right of the wipe")
         self._listed: list[Rendition] = []
+        self._titles: list[str] = []
         self._left.activated.connect(self._choose_left)
         self._right.activated.connect(self._choose_right)
         row = QHBoxLayout(self)
@@ -129,10 +132,11 @@ class _SideChooser(QWidget):
 
     def _refresh(self) -> None:
         columns = self._state.columns
-        if (choices := self._wipe.left_choices) != self._listed:
-            self._listed = choices
-            for box, renditions in ((self._left, choices), (self._right, choices[: len(columns)])):
+        self._listed = choices = self._wipe.left_choices
+        if (titles := list(map(self._state.title_of, choices))) != self._titles or self._right.count() != len(columns):
+            self._titles = titles
+            for box, items in ((self._left, titles), (self._right, titles[: len(columns)])):
                 box.clear()
-                box.addItems([rendition.title for rendition in renditions])
+                box.addItems(items)
         self._left.setCurrentIndex(choices.index(self._wipe.left))
         self._right.setCurrentIndex(columns.index(self._state.method))

@@ -33,6 +33,8 @@ class Section(Enum):
     VERSIONS = auto()
     COMPARE = auto()
     REFERENCE = auto()
+    OWN_METHODS = auto()
+    TEST_SET = auto()
     STUDY = auto()
     HELP = auto()
 
@@ -42,7 +44,14 @@ MENU_BAR = {
     "&Capture": (Section.STILL_CAPTURE, Section.LIVE_CAPTURE, Section.WINDOW_SHAPE),
     "&View": (Section.NAVIGATE, Section.METHODS, Section.APPEARANCE),
     "&Tools": (Section.SELECT, Section.MEASURE, Section.COLOUR),
-    "C&ompare": (Section.COMPARE, Section.VERSIONS, Section.REFERENCE, Section.STUDY),
+    "C&ompare": (
+        Section.COMPARE,
+        Section.VERSIONS,
+        Section.REFERENCE,
+        Section.OWN_METHODS,
+        Section.TEST_SET,
+        Section.STUDY,
+    ),
     "&Help": (Section.HELP,),
 }
 

@@ -1,15 +1,16 @@
 """A coroutine awaits these dialogs. None of them nests an event loop, which would stall the other tasks."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QWidget
 
 from engine.images import SUFFIXES
 from engine.saving import OUTPUT_SUFFIXES
 from viewer.tasks import resolver
+from viewer.ui.widgets import titled
 
 IMAGE_FILTER = f"Images ({' '.join(f'*{suffix} *{suffix.upper()}' for suffix in SUFFIXES)})"
 _SAVE_FILTERS = {"PNG (*.png)": ".png", "JPEG (*.jpg *.jpeg)": ".jpg", "WebP (*.webp)": ".webp", "TIFF (*.tif)": ".tif"}
@@ -56,17 +57,42 @@ async def _existing(
 async def file_to_save(
     parent: QWidget, title: str, folder: Path, name: str, more_filters: Mapping[str, str] | None = None
 ) -> Path | None:
-    """A name without an image's suffix gets the chosen type's. No file is replaced without the dialog asking."""
-    filters = {**_SAVE_FILTERS, **(more_filters or {})}
+    """Ask where to save an image."""
+    return await document_to_save(
+        parent, title, folder, name, _SAVE_FILTERS | dict(more_filters or {}), OUTPUT_SUFFIXES
+    )
+
+
+async def document_to_save(
+    parent: QWidget, title: str, folder: Path, name: str, filters: Mapping[str, str], more_suffixes: Iterable[str] = ()
+) -> Path | None:
+    """A name without a known suffix gets the chosen type's. No file is replaced without the dialog asking."""
     dialog = QFileDialog(parent, title, str(folder), ";;".join(filters))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    for name_filter, suffix in _SAVE_FILTERS.items():
+    for name_filter, suffix in filters.items():
         if name.endswith(suffix):
             dialog.selectNameFilter(name_filter)
     dialog.selectFile(name)
     if not await dialog_result(dialog):
         return None
-    if (path := Path(dialog.selectedFiles()[0])).suffix.lower() in (*OUTPUT_SUFFIXES, *filters.values()):
+    if (path := Path(dialog.selectedFiles()[0])).suffix.lower() in (*more_suffixes, *filters.values()):
         return path
-    path = path.with_name(path.name + filters.get(dialog.selectedNameFilter(), ".png"))
-    return await file_to_save(parent, title, path.parent, path.name, more_filters) if path.exists() else path
+    path = path.with_name(path.name + filters.get(dialog.selectedNameFilter(), next(iter(filters.values()))))
+    if not path.exists():
+        return path
+    return await document_to_save(parent, title, path.parent, path.name, filters, more_suffixes)
+
+
+async def form_is_accepted(parent: QWidget, title: str, rows: Iterable[tuple[str, QWidget]]) -> bool:
+    """Ask for the values of some labelled controls. They can be read until the caller next waits."""
+    dialog = titled(QDialog(parent), title)
+    dialog.setMinimumWidth(380)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    form = QFormLayout(dialog)
+    for label, widget in rows:
+        form.addRow(label, widget)
+        widget.setAccessibleName(label.replace("&", ""))
+    form.addRow(buttons)
+    return bool(await dialog_result(dialog))

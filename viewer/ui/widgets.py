@@ -1,6 +1,7 @@
 """Several parts of the window use these small widgets. None of them reads users' text as markup."""
 
 import html
+from collections.abc import Sequence
 from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
     QLabel,
+    QMenu,
     QPushButton,
     QSizePolicy,
     QToolButton,
@@ -67,6 +69,14 @@ def action_button(action: QAction, text: str) -> QPushButton:
     button.clicked.connect(action.trigger)
     button.setEnabled(action.isEnabled())
     action.enabledChanged.connect(button.setEnabled)
+    return button
+
+
+def menu_button(text: str, actions: Sequence[QAction]) -> QPushButton:
+    button = QPushButton(text)
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    (menu := QMenu(button)).addActions(actions)
+    button.setMenu(menu)
     return button
 
 

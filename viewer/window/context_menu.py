@@ -8,7 +8,7 @@ from viewer.tools.toolbox import Toolbox
 from viewer.window.actions import Actions
 
 _ON_THE_IMAGE = ["copy", "save", "paste", "freeze"]
-_ON_THE_PANEL = ["reference", "reduce", "reference-clear", "add-method", "panel"]
+_ON_THE_PANEL = ["reference", "references", "reduce", "reference-clear", "add-method", "add-folder", "label", "panel"]
 _WITHOUT_AN_IMAGE = ["open", "paste", "capture"]
 
 

@@ -2,12 +2,10 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QWidget
 
-from engine.methods import MODEL_SUFFIXES
-from viewer.compare.comparer import Comparer
+from viewer.compare.comparison import Comparison
 from viewer.files.opening import Opener
-from viewer.files.pasting import local_file, local_paths
+from viewer.files.pasting import local_paths
 
 
 def accept_drag(event: QDropEvent) -> None:
@@ -16,14 +14,10 @@ def accept_drag(event: QDropEvent) -> None:
         event.accept()
 
 
-def handle_drop(event: QDropEvent, opener: Opener, comparer: Comparer, dock: QWidget) -> None:
-    """A model becomes a method, a file on the side panel becomes the reference, and anything else is opened."""
+def handle_drop(event: QDropEvent, opener: Opener, comparison: Comparison) -> None:
+    """A model becomes a method wherever it is dropped. Whatever is dropped outside the comparison is opened."""
     accept_drag(event)
-    path = local_file(event.mimeData())
-    is_one_file = path and len(local_paths(event.mimeData())) == 1 and not path.is_dir()
-    if path and path.suffix.lower() in MODEL_SUFFIXES:
-        comparer.start(comparer.add_method(path))
-    elif is_one_file and dock.isVisible() and dock.geometry().contains(event.position().toPoint()):
-        comparer.start(comparer.load_reference(path))
-    else:
+    paths, point = local_paths(event.mimeData()), event.position().toPoint()
+    is_on_comparison = any(dock.isVisible() and dock.geometry().contains(point) for dock in comparison.docks)
+    if not comparison.take(paths, is_on_comparison):
         opener.open_data(event.mimeData(), "Dropped image")

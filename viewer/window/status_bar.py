@@ -114,11 +114,11 @@ class StatusBar(QStatusBar):
 
         renderer = canvas.shown[-1]
         last = renderer.pictures[-1] if renderer.pictures else None
-        if scale <= 1 and renderer.rendition.only_enlarges:
+        if scale <= 1 and state.only_enlarges(renderer.rendition):
             self.method.setText("Source pixels" if scale == 1 else "Area average")
         else:
             resampling = last.method.resampling(scale) if last and renderer.rendition.kind is Kind.RESULT else ""
-            self.method.setText(": ".join(filter(None, [renderer.rendition.title, resampling])))
+            self.method.setText(": ".join(filter(None, [state.title_of(renderer.rendition), resampling])))
         if last and last.final and last.method.weight_count:
             self.method.setToolTip(plain_tip(last.method.provenance))
             self.device.setText(last.device.upper())

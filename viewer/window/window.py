@@ -1,6 +1,6 @@
 """The main window makes the features and wires them together."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
@@ -10,11 +10,9 @@ from viewer.canvas.commands import canvas_commands
 from viewer.capture.capturer import Capturer
 from viewer.capture.commands import capture_commands
 from viewer.compare.commands import method_commands
-from viewer.compare.comparer import Comparer
-from viewer.compare.dock import PanelDock
+from viewer.compare.comparison import Comparison
 from viewer.compare.figure import FigureSaver
 from viewer.compare.holding import KeyHold
-from viewer.compare.panel import Panel
 from viewer.context import Context
 from viewer.engine_link import EngineLink
 from viewer.files.batching import Batcher
@@ -65,7 +63,7 @@ class Window(QMainWindow):
         self._reloader = Reloader(context)
         self.capturer = Capturer(context)
         self.magnifier = Magnifier(context, self.capturer)
-        self.comparer = Comparer(context)
+        self.comparison = Comparison(context, self.opener, self.tools)
         self._key_hold = KeyHold(state, self)
         self._modes = Modes(context, self.capturer.desktop.limitation)
         self._close_guard = CloseGuard(context, self.exporter, self._image_is_coming)
@@ -73,14 +71,14 @@ class Window(QMainWindow):
         self.commands: Actions = Actions(context, self._commands_of_features())
         self.toolbar = Toolbar(state, self.commands, self.tools)
         self.status = StatusBar(state, self.canvas, self.tools)
-        self.panel = Panel(state, self.engine, self.commands)
-        self._dock = PanelDock(state, self.panel)
         self._short_menu = ShortMenu(self.magnifier, self.commands, self)
+        self.panel, self.set_list = self.comparison.make_docks(self.commands)
         self._welcome = Welcome(self.commands)
         self._arrange()
         self._connect()
         restore_layout(context)
-        self._dock.refresh()
+        for dock in self.comparison.docks:
+            dock.refresh()
         self.commands.refresh()
 
     def cancel(self) -> None:
@@ -124,7 +122,7 @@ class Window(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         with self.tasks.reporting():
-            handle_drop(event, self.opener, self.comparer, self._dock)
+            handle_drop(event, self.opener, self.comparison)
 
     def _commands_of_features(self) -> list[Commands]:
         """List every feature's commands. Features that share a section of a menu appear there in this order."""
@@ -140,7 +138,7 @@ class Window(QMainWindow):
             self.theme.commands(),
             self._modes.commands(),
             method_commands(self.state, self._key_hold),
-            self.comparer.commands(),
+            *self.comparison.commands(),
             FigureSaver(self.context, self.exporter, self.tools[SelectTool]).commands(),
             help_commands(self.context, self.tools, lambda: self.commands),
             {Section.LEAVE: [cancel, Command("quit", "&Quit", self.close, ("Ctrl+Q",))]},
@@ -150,7 +148,6 @@ class Window(QMainWindow):
         self._pages.addWidget(self._welcome)
         self._pages.addWidget(self.canvas)
         self.setCentralWidget(self._pages)
-        self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self._dock)
         self.addToolBar(self.toolbar)
         self.setStatusBar(self.status)
         self.setWindowTitle("CrispZoom")
@@ -165,7 +162,6 @@ class Window(QMainWindow):
         self.opener.batch_offered.connect(self.batcher.offer)
         self.batcher.comparison_chosen.connect(self.opener.open_versions)
         self.canvas.failed.connect(self.tasks.report)
-        self.panel.failed.connect(self.tasks.report)
         self.exporter.progressed.connect(self.status.show_progress)
         self.status.cancel_clicked.connect(self.cancel)
         self.theme.changed.connect(self.toolbar.paint_icons)
