@@ -33,11 +33,15 @@ class LiveZoom:
     def update(self, frame: LiveFrame, view: Viewport) -> None:
         """Take in a frame, or at least what this view of it needs."""
         in_view = view.source_under(view.frame_rect) & frame.rect
-        if self._room:
-            self._follow_scrolling(frame, in_view)
+        rows = self._follow_scrolling(frame, in_view) if self._room else 0
+        self.has_scrolled = bool(rows)
         self._frame, (dx, dy) = frame, self._offset(frame)
         # With the region's own border as its context, live looks as it will when frozen.
-        needed = (in_view if self.has_scrolled else frame.rect).grown(_MARGIN) & self._sheet.moved(-dx, -dy)
+        needed = frame.rect.grown(_MARGIN)
+        if rows:  # What has just left the view is on the sheet already, and a toolbar there would only spoil it.
+            around = in_view.grown(_MARGIN)
+            needed = around._replace(top=in_view.top) if rows > 0 else around._replace(bottom=in_view.bottom)
+        needed &= self._sheet.moved(-dx, -dy)
         if self._written != (frame, needed):
             pixels = frame.pixels if needed == frame.rect else replicated_crop(frame.pixels, needed)
             self.zoom.update(pixels, needed.moved(dx, dy)[:2])
@@ -53,12 +57,13 @@ class LiveZoom:
     def _offset(self, frame: LiveFrame) -> tuple[int, int]:
         return frame.corner[0], frame.corner[1] + self._room + self._scrolled
 
-    def _follow_scrolling(self, frame: LiveFrame, in_view: Rect) -> None:
+    def _follow_scrolling(self, frame: LiveFrame, in_view: Rect) -> int:
+        """Move the monitor over the sheet by as many rows as the page has scrolled, and return their number."""
         last = self._frame
         comparable = frame is not last and (frame.corner, frame.rect) == (last.corner, last.rect) and in_view.area
         rows = scrolled_rows(last.pixels[in_view.slices], frame.pixels[in_view.slices]) if comparable else 0
-        self.has_scrolled = bool(rows)
         if abs(self._scrolled + rows) <= self._room - _MARGIN:
             self._scrolled += rows
         else:  # The sheet has run out. Starting from its other end gives the longest run before that happens again.
             self._scrolled = (_MARGIN - self._room) * (1 if rows > 0 else -1)
+        return rows

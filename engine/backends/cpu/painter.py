@@ -22,7 +22,7 @@ from engine.backends.cpu.query import BAND_WIDTH, CpuQuery, TileTable
 from engine.backends.cpu.store import CpuTile
 from engine.backends.encoded_tile import TILE_SIDE
 from engine.backends.feature_cache import CacheSection
-from engine.backends.lowered import LoweredItsrn
+from engine.backends.lowered import WINDOW, LoweredItsrn
 from engine.backends.painter import Tile, Work
 from engine.geometry import EMPTY, Rect
 from engine.images import Pixels, frozen
@@ -104,11 +104,24 @@ class _Frame:
 
     def _start(self, rect: Rect) -> _Piece:
         tiles = [self._tiles.get(cell) or self._tile(cell) for cell in rect.grid_cells(TILE_SIDE, TILE_SIDE)]
-        missing = reduce(or_, (tile.missing(rect) for tile in tiles), EMPTY)
-        if missing.is_empty:
+
+        def missing_in(part: Rect) -> Rect:
+            return reduce(or_, (tile.missing(part) for tile in tiles), EMPTY)
+
+        if (missing := missing_in(rect)).is_empty:
             return _Piece(tiles, None)
-        self._painter.work.encoded += missing.area
-        self._encodings.append(pool.POOL.submit(self._encode, missing, tiles))
+        # A page that scrolls under a fixed header lacks only its top and its bottom.
+        middle = (missing.top + missing.bottom) // (2 * WINDOW) * WINDOW
+        ends = (
+            [missing_in(missing._replace(bottom=middle)), missing_in(missing._replace(top=middle))]
+            if missing.height > 8 * WINDOW
+            else [missing]
+        )
+        parts = (
+            [end for end in ends if not end.is_empty] if 2 * sum(end.area for end in ends) < missing.area else [missing]
+        )
+        self._painter.work.encoded += sum(part.area for part in parts)
+        self._encodings.append(pool.POOL.submit(self._encode, parts, tiles))
         return _Piece(tiles, self._encodings[-1])
 
     def _tile(self, cell: Rect) -> CpuTile:
@@ -119,13 +132,14 @@ class _Frame:
         ) // 8
         return tile
 
-    def _encode(self, rect: Rect, tiles: list[CpuTile]) -> None:
+    def _encode(self, rects: list[Rect], tiles: list[CpuTile]) -> None:
         painter = self._painter
-        encoding = painter.network.encoder.encode(painter.pixels, rect)
-        for tile in tiles:
-            if not (part := tile.cell & rect).is_empty:
-                tile.insert(part, encoding, painter.network.query.weights.code_factors)
-                painter.tiles.put(tile.cell, tile, tile.size_bytes)
+        for rect in rects:
+            encoding = painter.network.encoder.encode(painter.pixels, rect)
+            for tile in tiles:
+                if not (part := tile.cell & rect).is_empty:
+                    tile.insert(part, encoding, painter.network.query.weights.code_factors)
+                    painter.tiles.put(tile.cell, tile, tile.size_bytes)
 
     def _query(self, frame_rect: Rect, pieces: list[_Piece]) -> tuple[Tile, int]:
         for piece in pieces:
