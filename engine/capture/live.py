@@ -17,11 +17,11 @@ from engine.capture.screen import Screen
 from engine.geometry import Rect
 from engine.images import Pixels, frozen
 
-RESTING_RATE = 25
+_RESTING_RATE = 25
 REST_AFTER_SECONDS = 1.0
-_SURVEYING_RATE = 16
-"""This takes the place of `RESTING_RATE` where the rest of the monitor has to be surveyed as well."""
-_BANDS = 4
+_SURVEYING_RATE = 12
+"""This takes the place of `_RESTING_RATE` where the rest of the monitor has to be surveyed as well."""
+_BANDS = 3
 _SURVEY_SECONDS = 0.5
 """What lies out of sight is grabbed band by band, and all of it in this time."""
 
@@ -120,7 +120,7 @@ class LiveGrabber:
             if self._grab(screen, target, now):
                 active_at = now
             due = max(due + 1 / target.rate, now)
-            rested = now + 1 / (_SURVEYING_RATE if target.in_sight else RESTING_RATE)
+            rested = now + 1 / (_SURVEYING_RATE if target.in_sight else _RESTING_RATE)
             if now - active_at > REST_AFTER_SECONDS and self._wake.wait(rested - time.monotonic()):
                 active_at = now
             if (early := due - time.monotonic()) > 0:
@@ -158,7 +158,10 @@ class LiveGrabber:
         if not (line := self._trackers[target.monitor].promising_line(now)).is_empty:
             yield line.grown(line.height)._replace(left=region.left, right=region.right) & region
         if now >= self._survey_due:
-            self._survey_due, height = now + _SURVEY_SECONDS / _BANDS, -(-region.height // _BANDS)
+            self._survey_due, height = (
+                max(self._survey_due + _SURVEY_SECONDS / _BANDS, now),
+                -(-region.height // _BANDS),
+            )
             yield Rect.of_size(region.width, height, region.left, region.top + next(self._bands) * height) & region
 
     def _offer_if_new(self, target: Target, now: float) -> bool:

@@ -63,7 +63,7 @@ def sweeping(other, probe):
 
 def resting(other, probe):
     time.sleep(1.5)
-    yield "Still screen: processor use", f"{probe.busy_share(4):.1%} of a core"
+    yield "Still screen: processor use", f"{probe.busy_share(5):.1%} of a core"
 
 
 def memory(other, probe, minutes):

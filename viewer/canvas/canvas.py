@@ -210,10 +210,12 @@ class Canvas(QWidget):
                 if is_stale or age >= _RENDERERS_KEPT:
                     self._renderers.pop(rendition).deleteLater()
         self._behind = self._renderer(behind) if behind else None
+        is_next_frame = source is not self._source and source.continues(self._source)
         self._source, self.shown = source, [self._renderer(rendition) for rendition in renditions]
         for renderer in self.shown:
             renderer.show(goal, self.pointer)
-        self._refresh()
+        if not is_next_frame or any(renderer.shown_source is source for renderer in self.shown):
+            self._refresh()  # A live frame that waits for its picture has nothing new to paint.
 
     def _renderer(self, rendition: Rendition) -> Renderer:
         if (renderer := self._renderers.pop(rendition, None)) is None:

@@ -5,7 +5,7 @@ import time
 from PySide6.QtCore import QObject, QPoint, Qt, QTimer
 from PySide6.QtGui import QCursor
 
-from engine.capture.live import REST_AFTER_SECONDS, RESTING_RATE
+from engine.capture.live import REST_AFTER_SECONDS
 from engine.viewport import Point, Viewport
 from viewer.capture.desktop import screen_near
 from viewer.capture.session import LiveSession
@@ -15,6 +15,7 @@ from viewer.magnifier.shapes import Shaper
 from viewer.magnifier.views import approaching, centre_showing, kept_inside, source_in, usable_zoom
 from viewer.state.navigator import Navigator
 
+_RESTING_POLL_SECONDS = 0.05
 _POINTER_EASE_SECONDS = 0.03
 _TYPING_EASE_SECONDS = 0.08
 _CLICK_SECONDS = 0.15
@@ -83,7 +84,7 @@ class Follower(QObject):
             self._active_at = now
             self._move(elapsed)
         if now - self._active_at > REST_AFTER_SECONDS:
-            period = max(period, 1 / RESTING_RATE)
+            period = max(period, _RESTING_POLL_SECONDS)
         if (interval := int(1000 * min(period, 3600))) != self._timer.interval() or not self._timer.isActive():
             self._timer.start(interval)
 
