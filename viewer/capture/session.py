@@ -56,6 +56,8 @@ class LiveSession(QObject):
         self._checked_at = 0.0
         self._timer = QTimer(self, interval=_DESKTOP_POLL_MS)
         self._timer.timeout.connect(self._poll_desktop)
+        self._next_check = QTimer(self, singleShot=True, interval=round(1000 * _WINDOW_CHECK_SECONDS))
+        self._next_check.timeout.connect(self.check_windows)
         self._news_waiting.connect(self._show_news, Qt.ConnectionType.QueuedConnection)
         self._failed.connect(on_failure, Qt.ConnectionType.QueuedConnection)
         seen, target = {shot.monitor: shot.pixels for shot in screenshots}, self._with_windows(target)
@@ -126,6 +128,7 @@ class LiveSession(QObject):
         """End the session, and return a stream from which another can start with our windows where they are."""
         self._running = False
         self._timer.stop()
+        self._next_check.stop()
         seen = self._grabber.stop()
         if self._own_windows:
             self._own_windows.close()
@@ -158,6 +161,8 @@ class LiveSession(QObject):
             self.updated.emit()
         if self._running and self._is_check_due():
             self.check_windows()
+        elif self._running and not self._next_check.isActive():
+            self._next_check.start()  # The frame may show a window of ours, which the slow poll would find too late.
 
     def _show(self, frame: Frame, keep_view: bool) -> None:
         pixels, target, grabbed_at = frame
