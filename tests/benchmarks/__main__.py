@@ -13,6 +13,7 @@ BENCHMARKS = {
     "stages": "how near the kernels come to the processor's limit, and what is outside them",
     "gpu": "launches, transfers, memory traffic and time of frames on a GPU",
     "window": "launch, repaints, rest and memory of the real window",
+    "sets": "delays and memory of the window with a hundred 2K images and five folders of results",
     "live": "delay, frame rate, rest and memory of the live magnifier",
     "commands": "upscale, compare, eval and training, at two sizes",
     "fidelity": "overshoot, tint, dents, invented detail, and look-alike characters under Tesseract",

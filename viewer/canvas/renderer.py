@@ -90,7 +90,7 @@ class Renderer(QObject):
             return
         if (method := state.runnable(self.rendition.method)) is None:
             self.pause()
-            self.pictures = []
+            self.request, self.pictures = Request(source, view), []  # A plain resample stands in for the result.
             self.changed.emit()
             return
         digest, result = state.digests.get(self.rendition.method), None if isinstance(method, str) else method

@@ -172,7 +172,7 @@ class Cell(QWidget):
         elif self.method in state.folders:
             result = state.result_of(self.method)
             path = result.match.path if result else None
-            self.weights.setText(printable(path.name) if path else "No file" if result else "")
+            self.weights.setText(printable(path.name) if path else "No file" if result else "reading…")
         elif last:
             cached = " cached" if last.method.weight_count and not last.cost.encoded else ""
             time = f"{1000 * last.cost.seconds:,.1f} ms{cached}" if last.final else "rendering…"
@@ -181,3 +181,4 @@ class Cell(QWidget):
             self.weights.setText(" · ".join([*timing, last.method.provenance]))
         else:
             self.timing.setText("rendering…")
+            self.weights.setText("rendering…" if self.is_narrow else "")

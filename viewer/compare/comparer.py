@@ -51,13 +51,15 @@ class Comparer:
         return {
             Section.REFERENCE: [
                 command("reference", "Open a &reference…", self.load_reference, has_still, "Ctrl+R"),
-                command("references", "Open a folder of references…", self.load_references, lambda: state.path),
                 command("reduce", "&Use this image as the reference…", self.use_as_reference, has_still, "Ctrl+U"),
-                command("reduce-folder", "Reduce a folder of references…", self.reduce_folder, lambda: True),
                 command("reference-scale", "Set the reference's &scale…", self.override_scale, has_reference),
                 Command("reference-clear", "Remo&ve the reference", state.remove_reference, enabled=has_reference),
             ],
-            Section.TEST_SET: [toggle(state, State.list_open, "set-list", "List of the s&et", ("Shift+P",), has_set)],
+            Section.TEST_SET: [
+                command("references", "Open a folder of &references…", self.load_references, lambda: state.path),
+                command("reduce-folder", "Re&duce a folder of references…", self.reduce_folder, lambda: True),
+            ],
+            Section.LEAD: [toggle(state, State.list_open, "set-list", "&List of the set", ("Shift+P",), has_set)],
         }
 
     def start(self, work: _Work) -> None:

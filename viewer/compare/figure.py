@@ -19,7 +19,7 @@ class FigureSaver:
         def save() -> None:
             self._exporter.start(self._save())
 
-        return {Section.STUDY: [Command("figure", "Save a &figure…", save, enabled=lambda: self._state.reference)]}
+        return {Section.PANEL: [Command("figure", "Save a &figure…", save, enabled=lambda: self._state.reference)]}
 
     async def _save(self) -> None:
         state, exporter, selection = self._state, self._exporter, self._select.selection

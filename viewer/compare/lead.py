@@ -39,9 +39,9 @@ class LeadFinder:
             return Command(name, text, run, (key,), lambda: self._state.reference)
 
         return {
-            Section.TEST_SET: [
+            Section.LEAD: [
                 command("lead", "Go to the lar&gest lead", "K", behind=False),
-                command("lead-lost", "Go to the largest loss", "Shift+K", behind=True),
+                command("lead-lost", "Go to the larg&est loss", "Shift+K", behind=True),
             ]
         }
 

@@ -33,11 +33,13 @@ class OwnMethods:
             return state.source is not None
 
         return {
-            Section.OWN_METHODS: [
-                Command("add-method", "&Add a model or a result…", lambda: start(self.add_file()), enabled=has_image),
-                Command("add-folder", "Add a folder of results…", lambda: start(self.add_folder()), enabled=has_image),
-                Command("label", "Label the method…", lambda: start(self.ask_for_label()), ("F2",), has_image),
-            ]
+            Section.PANEL: [
+                Command("add-method", "&Add a method…", lambda: start(self.add_file()), enabled=has_image),
+                Command("label", "Lab&el the method…", lambda: start(self.ask_for_label()), ("F2",), has_image),
+            ],
+            Section.TEST_SET: [
+                Command("add-folder", "&Add a folder of results…", lambda: start(self.add_folder()), enabled=has_image)
+            ],
         }
 
     async def add_all(self, paths: Sequence[Path]) -> None:

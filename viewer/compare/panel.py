@@ -16,6 +16,7 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 from engine.errors import printable
 from engine.evaluation.protocols import PROTOCOLS
 from engine.evaluation.report import number
+from engine.methods import BUILT_IN, COMPARED
 from viewer.compare.cell import Cell
 from viewer.compare.grid import Grid
 from viewer.compare.scores import MethodScores, Scores
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 
 _HINT = "Scores need a reference. Drop a larger copy of this image here, or choose Reference, Use this image."
 _LIVE_HINT = "Scores need a reference. Freeze with Space, then choose Reference, Use this image."
+_PROVENANCE = "The built-in networks were trained by us, not by the authors."
+"""A cell says this of its own weights, but a narrow one has no room."""
 _REFERENCE_ACTIONS = ("reference", "references", "reduce", "reduce-folder", "reference-scale", "reference-clear")
 
 
@@ -46,6 +49,7 @@ class Panel(QWidget):
         self.grid, self._most_cells = Grid(), 0
         self.scores = Scores(state, engine, self)
         self.note = plain_label(name="Reference", wrap=True)
+        self._provenance = plain_label(_PROVENANCE, wrap=True, dim=True)
         self._protocol = combo_box("Protocol")
         for index, protocol in enumerate(PROTOCOLS.values()):
             self._protocol.addItem(f"Protocol: {protocol.name}", protocol.name)
@@ -61,6 +65,7 @@ class Panel(QWidget):
         column.addLayout(controls)
         column.addWidget(self.note)
         column.addWidget(self.grid, 1)
+        column.addWidget(self._provenance)
         self.setAccessibleName("Comparison")
 
         # One pass for a burst of changes, and only once the cells have their sizes.
@@ -98,6 +103,8 @@ class Panel(QWidget):
         self._protocol.setCurrentIndex(self._protocol.findData(state.protocol.name))
         self._protocol.setToolTip(state.protocol.description)
         self.note.setText(self._note())
+        has_shipped = any(method in BUILT_IN and not BUILT_IN[method].plain for method in self.cells)
+        self._provenance.setVisible(has_shipped and len(self._all_cells()) > len(COMPARED))
         views = [cell.view() for cell in self._all_cells()]
         for cell, view in zip(self._all_cells(), views, strict=True):
             cell.renderer.show(view)

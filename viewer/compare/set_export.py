@@ -41,7 +41,7 @@ class SetExporter:
             for suffix, name in _FORMS.items()
         ]
         save = Command("table-save", "&Save the table…", lambda: self._context.tasks.start(self._save()), (), has_set)
-        return {Section.TEST_SET: [Menu("&Table of the set", [*copies, None, save])]}
+        return {Section.LEAD: [Menu("&Table of the set", [*copies, None, save])]}
 
     async def _copy(self, suffix: str) -> None:
         text, warning = await self._text(suffix)

@@ -30,6 +30,10 @@ class _Cell(NamedTuple):
     dim: bool = False
 
 
+def _alignment(column: int) -> Qt.AlignmentFlag:
+    return (Qt.AlignmentFlag.AlignRight if column else Qt.AlignmentFlag.AlignLeft) | Qt.AlignmentFlag.AlignVCenter
+
+
 class SetTable(QAbstractTableModel):
     def __init__(self, state: State, scores: SetScores, ranking: Ranking, parent: QObject) -> None:
         super().__init__(parent)
@@ -66,6 +70,8 @@ class SetTable(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.keys)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
+        if role == _Role.TextAlignmentRole:
+            return _alignment(section)
         if orientation != Qt.Orientation.Horizontal or role not in (_Role.DisplayRole, _Role.ToolTipRole):
             return None
         title = {BY_NAME: "Image", BY_LEAD: "Lead"}.get(key := self.keys[section]) or self._state.title_of(key)
@@ -82,8 +88,8 @@ class SetTable(QAbstractTableModel):
             return cell.text
         if role == _Role.ToolTipRole:
             return plain_tip(cell.tip)
-        if role == _Role.TextAlignmentRole and index.column():
-            return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        if role == _Role.TextAlignmentRole:
+            return _alignment(index.column())
         if role == _Role.ForegroundRole and cell.dim:
             return QApplication.palette().placeholderText()
         if role == _Role.BackgroundRole and not row:

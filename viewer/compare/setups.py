@@ -34,9 +34,9 @@ class Setups:
             self._tasks.start(self._save(self._present_setup()))
 
         return {
-            Section.STUDY: [
+            Section.SAVED_COMPARISON: [
                 Command("comparison-open", "&Open a comparison…", lambda: self._tasks.start(self._browse())),
-                Command("comparison-save", "Save the comparison…", save, ("Ctrl+Shift+S",), lambda: self._state.still),
+                Command("comparison-save", "&Save the comparison…", save, ("Ctrl+Shift+S",), lambda: self._state.still),
             ]
         }
 

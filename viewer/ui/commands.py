@@ -33,9 +33,10 @@ class Section(Enum):
     VERSIONS = auto()
     COMPARE = auto()
     REFERENCE = auto()
-    OWN_METHODS = auto()
     TEST_SET = auto()
-    STUDY = auto()
+    LEAD = auto()
+    SAVED_COMPARISON = auto()
+    PANEL = auto()
     HELP = auto()
 
 
@@ -44,14 +45,8 @@ MENU_BAR = {
     "&Capture": (Section.STILL_CAPTURE, Section.LIVE_CAPTURE, Section.WINDOW_SHAPE),
     "&View": (Section.NAVIGATE, Section.METHODS, Section.APPEARANCE),
     "&Tools": (Section.SELECT, Section.MEASURE, Section.COLOUR),
-    "C&ompare": (
-        Section.COMPARE,
-        Section.VERSIONS,
-        Section.REFERENCE,
-        Section.OWN_METHODS,
-        Section.TEST_SET,
-        Section.STUDY,
-    ),
+    "C&ompare": (Section.COMPARE, Section.VERSIONS, Section.REFERENCE, Section.PANEL),
+    "&Study": (Section.TEST_SET, Section.LEAD, Section.SAVED_COMPARISON),
     "&Help": (Section.HELP,),
 }
 
