@@ -48,11 +48,10 @@ class Comparison:
         return [part.commands() for part in parts]
 
     def make_docks(self, actions: Mapping[str, QAction]) -> tuple[Panel, SetList]:
-        """Put the panel at the window's right, with all of its height, and the list below the main view."""
+        """Put the panel at the window's right, and the list below the main view."""
         context, state, window = self._context, self._context.state, self._context.window
         panel, set_list = Panel(state, context.engine, actions), SetList(state, self.set_scores, self.ranking, actions)
         self.docks = [Dock(state, State.panel_open, panel, "panel"), Dock(state, State.list_open, set_list, "set")]
-        window.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
         window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.docks[0])
         window.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, self.docks[1])
         panel.failed.connect(context.tasks.report)
@@ -61,6 +60,12 @@ class Comparison:
         panel.scores.hinted.connect(context.banner.report)
         set_list.entry_chosen.connect(self._opener.open_entry)
         return panel, set_list
+
+    def show_docks(self) -> None:
+        """Give the panel the window's whole height. Call this after restoring a layout, which may say otherwise."""
+        self._context.window.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
+        for dock in self.docks:
+            dock.refresh()
 
     def take(self, paths: list[Path], on_comparison: bool) -> bool:
         """Use dropped files if they are for the comparison, and return whether they were.

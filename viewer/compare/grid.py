@@ -51,7 +51,7 @@ class Grid(QScrollArea):
         self.arrange(self._cells)
 
     def _narrowest_cell(self) -> int:
-        return self.fontMetrics().horizontalAdvance("Shown 00.00 +00.00 0.0000") + 20
+        return self.fontMetrics().horizontalAdvance("Shown 00.00 dB +00.00 0.0000") + 28
 
     def _picture_height(self, count: int, columns: int) -> float:
         """Return the height of the largest well-shaped picture that fits in a cell with four lines of text."""

@@ -176,5 +176,5 @@ def _score_text(heading: str, score: Score, baseline: Score | None, is_best: boo
     psnr, ssim = number(score.psnr, ".2f"), f"{score.ssim:.4f}" if score.windows else ""
     gain = number(score.gain_over(baseline.psnr), "+.2f") if baseline else ""
     if short:
-        return " ".join(filter(None, [heading, psnr, gain, ssim]))
+        return " ".join(filter(None, [heading, psnr, "dB", gain, ssim]))
     return f"{heading}: {psnr} dB" + f" ({gain})" * bool(gain) + f" · SSIM {ssim}" * bool(ssim) + " · best" * is_best

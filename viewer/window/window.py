@@ -77,8 +77,7 @@ class Window(QMainWindow):
         self._arrange()
         self._connect()
         restore_layout(context)
-        for dock in self.comparison.docks:
-            dock.refresh()
+        self.comparison.show_docks()
         self.commands.refresh()
 
     def cancel(self) -> None:
