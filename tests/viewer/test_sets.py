@@ -18,6 +18,7 @@ from tests import pictures
 from tests.viewer.driving import choose_file, control, dialog, drop, on_screen, press, settled, show, until
 from viewer import app
 from viewer.compare import result_loader, set_scores
+from viewer.qt_images import pixels_of
 from viewer.tools.select import SelectTool
 
 NAMES = ["a", "b2", "b10"]
@@ -281,6 +282,32 @@ async def test_a_comparison_is_saved_moved_and_opened_again(window, view, study,
     shutil.rmtree(study / "theirs")
     await view("saved.json")
     assert f"Cannot find Theirs at {study / 'theirs'}" in window.banner.text() and len(state.columns) == 2
+
+
+@pytest.mark.parametrize("words", ["ax2.png --reference Set3/HR/a.png --scale 2.01", "--reference ax2.png --scale 3"])
+async def test_a_single_pair_is_saved_and_opened_again(window, view, study, words):
+    shutil.copy(study / "Set3/LR/ax2.png", study)
+    await view(*words.split(), "--method", "bicubic")
+    state, before = window.state, window.state.reference
+    window.commands["comparison-save"].trigger()
+    choose_file(await dialog(QFileDialog), study / "pair.json")
+    await until(lambda: "Saved pair.json" in window.banner.text())
+    window.opener.open_file(study / "pair.json")
+    await until(lambda: state.reference is not before)
+    assert state.reference.grid == before.grid and np.array_equal(state.reference.pixels, before.pixels)
+
+
+async def test_a_figure_and_a_copy_take_the_folders_own_result(window, view, study):
+    (study / "theirs/a.png").unlink()
+    await view(*PAIRED, "--zoom", 2)
+    press(window, "Ctrl+A")
+    press(window, "Ctrl+C")
+    await until(lambda: "Copied" in window.banner.text())
+    assert np.array_equal(pixels_of(QApplication.clipboard().image())[..., :3], read_image(study / "ours/x2/a_mine_x2.png"))
+    window.commands["figure"].trigger()
+    choose_file(await dialog(QFileDialog), study / "figure.svg")
+    await until(lambda: "Saved figure.svg" in window.banner.text())
+    assert "&lt;b&gt;Ours &amp; co" in (text := (study / "figure.svg").read_text("utf-8")) and "Theirs" not in text
 
 
 @pytest.mark.parametrize(
