@@ -47,7 +47,15 @@ def pytest_pyfunc_call(pyfuncitem):
     if not inspect.iscoroutinefunction(test := pyfuncitem.obj):
         return None
     arguments = {name: pyfuncitem.funcargs[name] for name in inspect.signature(test).parameters}
-    pyfuncitem.funcargs["loop"].run_until_complete(test(**arguments))
+
+    async def run():
+        try:
+            await test(**arguments)
+        finally:
+            if window := pyfuncitem.funcargs.get("window"):
+                await window.tasks.close()  # Once the loop stops, qasync would give a waiting task one more turn.
+
+    pyfuncitem.funcargs["loop"].run_until_complete(run())
     return True
 
 

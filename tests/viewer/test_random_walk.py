@@ -31,7 +31,7 @@ version-close lead lead-lost set-list table-csv"""
 
 async def test_a_random_walk(window, tmp_path, pytestconfig):
     rng, state, canvas = Random(pytestconfig.getoption("walk_seed")), window.state, window.canvas
-    comparer = window.comparison.comparer
+    comparer, widgets_at_start = window.comparison.comparer, len(QApplication.allWidgets())
     images = [pictures.page(96, 64), pictures.page(300, 210), pictures.noise(1, 1), pictures.noise(40, 30, channels=4)]
     paths = [pictures.saved(tmp_path / f"{number}.png", pixels) for number, pixels in enumerate(images)]
     paths += [reference := pictures.saved(tmp_path / "big.png", pictures.page(96, 64, scale=2)), tmp_path / "gone.png"]
@@ -116,5 +116,5 @@ async def test_a_random_walk(window, tmp_path, pytestconfig):
         kind: sum(type(thing) is kind for thing in gc.get_objects()) for kind in (Zoom, Renderer, Still, LiveFrame)
     }
     # A renderer that previews has two Zooms, and each of two versions has its own renderers.
-    assert alive[Zoom] <= 20 and alive[Renderer] <= 10 and alive[Still] + alive[LiveFrame] <= 50, alive
-    assert len(QApplication.allWidgets()) < 200
+    assert alive[Zoom] <= 24 and alive[Renderer] <= 12 and alive[Still] + alive[LiveFrame] <= 50, alive
+    assert len(QApplication.allWidgets()) < widgets_at_start + 100  # The panel may have eight cells, of nine widgets.

@@ -303,7 +303,9 @@ async def test_a_figure_and_a_copy_take_the_folders_own_result(window, view, stu
     press(window, "Ctrl+A")
     press(window, "Ctrl+C")
     await until(lambda: "Copied" in window.banner.text())
-    assert np.array_equal(pixels_of(QApplication.clipboard().image())[..., :3], read_image(study / "ours/x2/a_mine_x2.png"))
+    assert np.array_equal(
+        pixels_of(QApplication.clipboard().image())[..., :3], read_image(study / "ours/x2/a_mine_x2.png")
+    )
     window.commands["figure"].trigger()
     choose_file(await dialog(QFileDialog), study / "figure.svg")
     await until(lambda: "Saved figure.svg" in window.banner.text())
