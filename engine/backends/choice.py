@@ -85,21 +85,23 @@ class Choice:
 
     def _on_gpu(self) -> Placement:
         """Take the first GPU that passes its trial, or else the CPU."""
-        problems = []
+        problems, absence = [], ""
         for backend in self._gpus:
-            with _one_trial_at_a_time:
-                if not threading.main_thread().is_alive():
-                    return self._on_cpu("the program is ending")
-                verdict = verdict_on(backend, self.method, self._half, must_be_faster=not self._named)
             try:
+                with _one_trial_at_a_time:
+                    if not threading.main_thread().is_alive():
+                        return self._on_cpu("the program is ending")
+                    verdict = verdict_on(backend, self.method, self._half, must_be_faster=not self._named)
                 if not verdict.problem:
                     return Placement(backend, backend.prepare(self.method, verdict.half))
-                if not verdict.missing:
+                if verdict.missing:
+                    absence = verdict.problem
+                else:
                     problems.append(f"{backend.name}: {verdict.problem}")
             except Exception as error:
                 problems.append(f"{backend.name}: {failure_text(error)}")
         if self._named and not problems:
-            raise CrispZoomError(f"cannot run on {backend.device}: {verdict.problem}")
+            raise CrispZoomError(f"cannot run on {backend.device}: {absence}")
         return self._on_cpu("; ".join(problems) or "no GPU or driver was found")
 
     def _on_cpu(self, why: str) -> Placement:

@@ -100,6 +100,11 @@ def test_a_command_uses_a_slow_driver_that_is_asked_for_and_prints_nothing(tmp_p
     assert levels_apart(read_image(output), Zoom(PIXELS, "itsrn-fast", "cpu", True).render(0, 0, 2, 32, 32)) <= 2
 
 
+def test_a_trial_that_cannot_even_start_leaves_the_cpu_working(monkeypatch):
+    monkeypatch.setattr(choice, "verdict_on", fail)
+    assert after_the_trial().placement.why_cpu == "Vulkan kernels: it failed (out of memory)"
+
+
 def test_a_gpu_that_passes_takes_over_between_frames(monkeypatch):
     gpu = pretend_gpu(monkeypatch, TORCH.prepare)
     assert after_the_trial().placement.backend is gpu
