@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
 
+from engine.backends.feature_cache import FEATURES
 from tests import pictures
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
@@ -31,3 +32,10 @@ def cli(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def usual_feature_budget():
+    """A large frame of an earlier test must not raise this one's budget."""
+    with FEATURES.lock:
+        FEATURES.frame_areas.clear()

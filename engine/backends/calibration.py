@@ -41,4 +41,6 @@ def activation_ranges(network: Itsrn) -> dict[nn.Module, Floats]:
 def _range_of(rows: Tensor) -> Floats:
     low, high = rows.amin(0).clamp(max=0), rows.amax(0).clamp(min=0)
     high = torch.maximum(high, low + _NARROWEST_SHARE * (high - low).median() + 1e-6)
-    return _HEADROOM * torch.stack([low, high]).numpy()
+    # Rounding hides the last bits, in which builds of torch differ, so that every machine gets the same integers.
+    fractions, exponents = torch.frexp(_HEADROOM * torch.stack([low, high]))
+    return torch.ldexp((16 * fractions).round() / 16, exponents).numpy()

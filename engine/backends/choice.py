@@ -10,7 +10,7 @@ from engine.backends.painter import MakePainter
 from engine.backends.registry import BACKENDS
 from engine.backends.verdicts import verdict_on
 from engine.errors import CrispZoomError
-from engine.methods import Method
+from engine.methods.method import Family, Method
 
 _SECONDS_BEFORE_TRYING = 3.0
 """Starting a GPU takes seconds, so `auto` looks for one only in a program that has rendered for this long."""
@@ -46,6 +46,7 @@ class Choice:
         self._gpus = [each for each in earlier if device in ("auto", each.device) and each.supports(method)]
         self._lock, self._cpu_seconds = threading.RLock(), 0.0
         self._search: threading.Thread | None = None
+        self._prepare = functools.cache(lambda backend: backend.prepare(method, not precise))
         if not self._gpus:
             reason = "the CPU was asked for" if device == "cpu" else "no back end here runs this method on a GPU"
             self.placement = self._on_cpu(reason)
@@ -109,22 +110,19 @@ class Choice:
             while True:
                 backend = self._cpus[0]
                 try:
-                    return Placement(backend, _prepared(backend, self.method, self._half), why)
+                    return Placement(backend, self._prepare(backend), why)
                 except Exception as error:
                     if len(self._cpus) == 1:
                         raise
                     self._cpus, why = self._cpus[1:], f"{backend.name}: {failure_text(error)}"
 
 
-@functools.lru_cache(maxsize=32)
 def choice_for(method: Method, device: str, precise: bool) -> Choice:
-    """All images share the choice for a method, and with it the prepared weights."""
-    return Choice(method, device, precise)
+    """All images share the choice for a method, and with it the prepared weights. A result image is never kept."""
+    return (Choice if method.family is Family.RESULT_IMAGE else shared_choice)(method, device, precise)
 
 
-@functools.lru_cache(maxsize=32)
-def _prepared(backend: Backend, method: Method, half: bool) -> MakePainter:
-    return backend.prepare(method, half)
+shared_choice = functools.lru_cache(maxsize=32)(Choice)
 
 
 def placements() -> list[tuple[Method, Placement]]:

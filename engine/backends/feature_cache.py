@@ -9,6 +9,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from engine.geometry import Rect
 
 Features = TypeVar("Features")
+_USUAL_FRAME_AREA, _MOST_GROWTH = 1920 * 1080, 3
 
 
 class FeatureCache:
@@ -19,6 +20,8 @@ class FeatureCache:
 
     def __init__(self, budget_bytes: int) -> None:
         self.budget_bytes = budget_bytes
+        self.frame_areas = weakref.WeakKeyDictionary[Any, int]()
+        """Whoever renders notes here, under the lock, how many pixels its latest frame has."""
         self.lock, self.clock = threading.RLock(), itertools.count()
         self.sections = weakref.WeakSet[CacheSection[Any]]()
 
@@ -28,8 +31,10 @@ class FeatureCache:
             return sum(section.used_bytes for section in self.sections)
 
     def make_room(self, new_bytes: int) -> None:
+        """Drop tiles until these bytes fit. The budget grows while a frame that needs more is in use."""
         with self.lock:
-            while (used := self.used_bytes) and used + new_bytes > self.budget_bytes:
+            growth = min(max(max(self.frame_areas.values(), default=0) / _USUAL_FRAME_AREA, 1), _MOST_GROWTH)
+            while (used := self.used_bytes) and used + new_bytes > growth * self.budget_bytes:
                 min((section for section in self.sections if section.used_bytes), key=_oldest_use).drop_oldest()
 
     def drop_unused(self, owner: object, since: int) -> None:
@@ -83,4 +88,4 @@ def _oldest_use(section: CacheSection[Any]) -> int:
     return next(iter(section.entries.values())).last_use
 
 
-FEATURES = FeatureCache(budget_bytes=160 * 10**6)
+FEATURES = FeatureCache(budget_bytes=90 * 10**6)

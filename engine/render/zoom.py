@@ -12,6 +12,7 @@ import numpy as np
 
 from engine import methods
 from engine.backends.choice import Placement, choice_for
+from engine.backends.feature_cache import FEATURES
 from engine.backends.painter import Painter, Tile, Work
 from engine.backends.resample import AreaPainter
 from engine.errors import CrispZoomError
@@ -86,6 +87,8 @@ class Zoom:
         Stop at any time; finished work is kept. The next call to `tiles`, `render` or `update` ends this iterator.
         """
         self._stop()
+        with FEATURES.lock:
+            FEATURES.frame_areas[self] = view.frame_rect.area
         self._running = self._tiles_on_any_backend(view, focus or view.centre)
         return self._running
 

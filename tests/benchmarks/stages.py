@@ -21,7 +21,7 @@ from tests import pictures
 from tests.benchmarks.common import busiest_corner, screenshot, seconds, table
 
 SIDE = 128
-PARALLEL_WORK = [(encoder, "_run"), (query, "_paint"), (store, "_copy_codes")]
+PARALLEL_WORK = [(encoder, "_find_active"), (encoder, "_run"), (query, "_paint"), (store, "_copy_codes")]
 """These run on the pool's threads without the GIL."""
 
 

@@ -1,32 +1,17 @@
 """Finds and decodes an image's file in a folder of results. Any thread may call these, and none of them caches."""
 
-import itertools
-import weakref
 from collections.abc import Callable
-from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
 from engine.errors import CrispZoomError
 from engine.evaluation.folders import ResultFolder
-from engine.images import images_in, read_image
-from engine.methods import Method
+from engine.images import images_in
 from engine.methods.registry import read_result_image
 from engine.reference import Reference
 from viewer.files.reading import file_stamp
 from viewer.state.image_set import ImageSet
 from viewer.state.result import Match, Result
 from viewer.state.source import Still
-
-_readings = itertools.count()
-
-
-class _BorrowingMethod(Method):
-    """The engine caches what it prepares for a method, so this one must not keep its pixels alive."""
-
-    @property
-    def model(self) -> Any:
-        return self.load_model()
 
 
 def matcher_for_set(folder: str, image_set: ImageSet) -> Callable[[Path], Match]:
@@ -59,11 +44,7 @@ def read_result(match: Match, still: Still, reference: Reference | None) -> Resu
         return Result(match, str(error))
     except OSError as error:
         return Result(match, f"{path}: {error.strerror}")
-    borrowed = weakref.ref(method.model)
-    facts: dict[str, Any] = {field.name: getattr(method, field.name) for field in fields(Method)}
-    facts["digest"] = f"{method.digest} {next(_readings)}"  # An earlier reading, whose pixels are gone, may be cached.
-    facts["load_model"] = lambda: read_image(path) if (pixels := borrowed()) is None else pixels
-    return Result(match, method=_BorrowingMethod(**facts), pixels=method.model)
+    return Result(match, method=method, pixels=method.model)
 
 
 def _matcher(folder: str, images: list[Path], scale: float | None, dataset: str) -> Callable[[Path], Match]:

@@ -27,6 +27,13 @@ _FETCH_AHEAD = 192
 _memory = threading.local()
 
 
+class Slots(NamedTuple):
+    """The feature maps lie one after another in one array."""
+
+    memory: Values
+    starts: NDArray[np.intp]
+
+
 class Encoding(NamedTuple):
     """An encoding is what the encoder made of a piece. The arrays last until the same thread next encodes."""
 
@@ -43,31 +50,39 @@ class CpuEncoder:
 
     def __init__(self, network: LoweredItsrn, in_bytes: bool) -> None:
         self.program = Program(quantised(network.layers) if in_bytes else network.layers, chained=True)
-        self.radius, steps = network.radius, self.program.steps
+        self.radius = network.radius
         # The outermost rows look at neighbours too, which must be on the grid.
         self._margin = -(-(network.radius + 1) // WINDOW) * WINDOW
-        self._slot_count, self._widest = int(steps["target"].max()) + 1, int(steps["width"].max())
+        self.row_bytes = 4 * int(self.program.slot_widths @ self.program.is_whole_slot)
+        """Each active pixel of a piece needs this much working memory."""
 
     def encode(self, pixels: Pixels, piece: Rect) -> Encoding:
         """Encode a rectangle whose sides lie between attention windows."""
         program, padded = self.program, piece.grown(self._margin)
-        slot_size = -(-(padded.area + LANES) * self._widest // 1024) * 1024 + 5 * LANES  # Slots fall in different sets.
-        floats = _working_memory(SCRATCH + self._slot_count * slot_size)
-        scratch, slots = floats[:SCRATCH], floats[SCRATCH:].reshape(-1, slot_size)
         grid = Grid(np.empty(padded.area, np.int32), np.empty(padded.area, np.int32), padded.width)
         contrast, ends = np.empty(3 * padded.area, np.uint8), np.empty(self._margin, np.intp)
+        crop, reach = replicated_crop(pixels, padded).reshape(-1), int(program.steps[0]["reach"])
+        _find_active(crop, self._margin, reach, contrast, grid, ends)
+
+        rows = (np.where(program.is_whole_slot, ends[reach], _CHUNK) // LANES + 3) * LANES
+        sizes = rows * program.slot_widths + 5 * LANES  # The odd size starts each slot in other sets of the cache.
+        memory = _working_memory(SCRATCH + int(sizes.sum()))
+        slots = Slots(memory, SCRATCH + sizes.cumsum() - sizes)
         weights = program.steps, program.matrices, program.byte_matrices, program.constants
-        crop = replicated_crop(pixels, padded).reshape(-1)
-        _run(*weights, crop, self._margin, grid, contrast, ends, slots, slots.view(BYTE), scratch)
-        return Encoding(padded, grid.row_at, contrast, slots[program.steps[-1]["target"]])
+        _run(*weights, crop, grid, contrast, ends, slots, memory.view(BYTE), memory[:SCRATCH])
+        return Encoding(padded, grid.row_at, contrast, memory[slots.starts[program.steps[-1]["target"]] :])
 
 
 def _working_memory(count: int) -> Floats:
-    """Only the pages that active pixels reach are ever touched."""
     if len(getattr(_memory, "floats", ())) < count:
         _memory.floats = None
-        _memory.floats = aligned_empty(count, np.float32)
-    return _memory.floats[:count]
+        _memory.floats = aligned_empty(count + count // 2, np.float32)  # The spare part costs nothing until it is used.
+    return _memory.floats
+
+
+@kernel
+def _find_active(pixels: Pixels, margin: int, reach: int, contrast: Pixels, grid: Grid, ends: NDArray[np.intp]) -> None:
+    gate.find_active(pixels, margin, reach, contrast, grid, ends)
 
 
 @kernel
@@ -77,18 +92,14 @@ def _run(
     byte_matrices: Values,
     constants: Floats,
     pixels: Pixels,
-    margin: int,
     grid: Grid,
     contrast: Pixels,
     ends: NDArray[np.intp],
-    slots: Floats,
-    byte_slots: Values,
+    slots: Slots,
+    memory_as_bytes: Values,
     scratch: Floats,
 ) -> None:
-    gate.find_active(pixels, margin, steps[0]["reach"], contrast, grid, ends)
-    if ends[0] == 1:
-        return
-    for number in range(len(steps)):
+    for number in range(len(steps) if ends[0] > 1 else 0):
         chain = steps[number : number + steps[number]["chain_length"]]
         if len(chain) == 0:
             continue
@@ -102,7 +113,7 @@ def _run(
                 if step["operation"] < ByteOperation.CONVOLVE:
                     run_step(step, matrices, constants, pixels, contrast, slots, done, end, rows, scratch)
                 else:
-                    _run_byte_step(step, byte_matrices, constants, slots, byte_slots, done, end, rows, scratch)
+                    _run_byte_step(step, byte_matrices, constants, slots, memory_as_bytes, done, end, rows, scratch)
 
 
 @subroutine
@@ -112,17 +123,18 @@ def run_step(
     constants: Floats,
     pixels: Pixels,
     contrast: Pixels,
-    slots: Values,
+    slots: Slots,
     done: int,
     end: int,
     grid: Grid,
     scratch: Floats,
 ) -> None:
     """If the step is an `Operation`, compute a chunk of its rows up to `end`. They follow `done` earlier rows."""
-    first = slots[step["first"]][done * step["first_skip"] :]
-    second = slots[step["second"]][done * step["second_skip"] :]
+    memory, starts = slots
+    first = memory[starts[step["first"]] + done * step["first_skip"] :]
+    second = memory[starts[step["second"]] + done * step["second_skip"] :]
     operation, width, radius, own = step["operation"], step["width"], step["radius"], constants[step["constants_at"] :]
-    target, floor = slots[step["target"]][done * step["target_skip"] :], 0.0 if step["relu"] else -np.inf
+    target, floor = memory[starts[step["target"]] + done * step["target_skip"] :], 0.0 if step["relu"] else -np.inf
     _clear_first_row(target, width, done)
     if operation == Operation.CONVOLVE:
         matrix = matrices[step["matrix_at"] :]
@@ -136,7 +148,7 @@ def run_step(
     elif operation == Operation.SIGMOID_GATE:
         layers.sigmoid_gate(first, second, target, width, end)
     elif operation == Operation.ATTENTION:
-        third = slots[step["third"]]
+        third = memory[starts[step["third"]] :]
         attention.attend(first, second, third, target, width, end, grid, step["shift"], own, scratch)
     elif operation == Operation.DESCRIBE:
         gate.describe(pixels, contrast, target, end, grid)
@@ -147,20 +159,27 @@ def _run_byte_step(
     step: np.void,
     matrices: Values,
     constants: Floats,
-    slots: Floats,
-    byte_slots: Values,
+    slots: Slots,
+    memory_as_bytes: Values,
     done: int,
     end: int,
     grid: Grid,
     scratch: Floats,
 ) -> None:
+    memory, starts = slots
     operation, width, own = step["operation"], step["width"], constants[step["constants_at"] :]
     source_at, target_at = done * step["first_skip"], done * step["target_skip"]
-    floats, source = slots[step["first"]][source_at:], byte_slots[step["first"]][source_at:]
+    floats, source = (
+        memory[starts[step["first"]] + source_at :],
+        memory_as_bytes[4 * starts[step["first"]] + source_at :],
+    )
     depth, radius, matrix = step["depth"], step["radius"], matrices[step["matrix_at"] :]
-    fetched, fetch_bytes = byte_slots[step["fetch"]][(done + _FETCH_AHEAD) * step["fetch_bytes"] :], step["fetch_bytes"]
+    fetched, fetch_bytes = (
+        memory_as_bytes[4 * starts[step["fetch"]] + (done + _FETCH_AHEAD) * step["fetch_bytes"] :],
+        step["fetch_bytes"],
+    )
     if operation >= ByteOperation.CONVOLVE_TO_BYTES:
-        made = byte_slots[step["target"]][target_at:]
+        made = memory_as_bytes[4 * starts[step["target"]] + target_at :]
         for lane in range(0, width if done == 0 else 0, LANES):
             store(made, lane, load(own, 2 * width + lane))
         if operation == ByteOperation.CONVOLVE_TO_BYTES:
@@ -170,7 +189,10 @@ def _run_byte_step(
         else:
             layers.scale(floats, made, width, end, own)
         return
-    target, other = slots[step["target"]][target_at:], slots[step["second"]][done * step["second_skip"] :]
+    target, other = (
+        memory[starts[step["target"]] + target_at :],
+        memory[starts[step["second"]] + done * step["second_skip"] :],
+    )
     floor = 0.0 if step["relu"] else -np.inf
     _clear_first_row(target, width, done)
     layers.convolve(source, depth, target, width, end, grid, radius, matrix, own, floor, fetched, fetch_bytes)

@@ -87,7 +87,7 @@ class _Frame:
 
     def queries(self) -> Iterator[Callable[[], tuple[Tile, int]]]:
         """A query is held back until the encodings for the next few are queued too, so that it seldom has to wait."""
-        pieces = Pieces(self._in_view)
+        pieces = Pieces(self._in_view, self._painter.network.encoder.row_bytes)
         needs = [pieces.touching(source_rect) for source_rect in self._sources]
         last_need = {rect: number for number, rects in enumerate(needs) for rect in rects}
         started, held = dict[Rect, _Piece](), deque[Callable[[], tuple[Tile, int]]]()
@@ -104,22 +104,8 @@ class _Frame:
 
     def _start(self, rect: Rect) -> _Piece:
         tiles = [self._tiles.get(cell) or self._tile(cell) for cell in rect.grid_cells(TILE_SIDE, TILE_SIDE)]
-
-        def missing_in(part: Rect) -> Rect:
-            return reduce(or_, (tile.missing(part) for tile in tiles), EMPTY)
-
-        if (missing := missing_in(rect)).is_empty:
+        if not (parts := _parts_to_encode(rect, tiles)):
             return _Piece(tiles, None)
-        # A page that scrolls under a fixed header lacks only its top and its bottom.
-        middle = (missing.top + missing.bottom) // (2 * WINDOW) * WINDOW
-        ends = (
-            [missing_in(missing._replace(bottom=middle)), missing_in(missing._replace(top=middle))]
-            if missing.height > 8 * WINDOW
-            else [missing]
-        )
-        parts = (
-            [end for end in ends if not end.is_empty] if 2 * sum(end.area for end in ends) < missing.area else [missing]
-        )
         self._painter.work.encoded += sum(part.area for part in parts)
         self._encodings.append(pool.POOL.submit(self._encode, parts, tiles))
         return _Piece(tiles, self._encodings[-1])
@@ -148,3 +134,17 @@ class _Frame:
         query, pixels = self._painter.network.query, self._painter.pixels
         painted, queried = query.paint(pixels, self._table, self._sampling, frame_rect)
         return Tile(frame_rect, painted), queried
+
+
+def _parts_to_encode(piece: Rect, tiles: list[CpuTile]) -> list[Rect]:
+    """Find what a piece lacks, as one rectangle. A page that scrolls under a fixed header lacks two, far apart."""
+
+    def missing_in(part: Rect) -> Rect:
+        return reduce(or_, (tile.missing(part) for tile in tiles), EMPTY)
+
+    parts = [missing := missing_in(piece)]
+    if missing.height > 8 * WINDOW and missing != piece:
+        middle = (missing.top + missing.bottom) // (2 * WINDOW) * WINDOW
+        ends = [missing_in(missing._replace(bottom=middle)), missing_in(missing._replace(top=middle))]
+        parts = ends if 2 * sum(end.area for end in ends) < missing.area else parts
+    return [part for part in parts if not part.is_empty]

@@ -7,17 +7,19 @@ from engine import pool
 from engine.backends.lowered import WINDOW
 from engine.geometry import Rect
 
-_LARGEST_AREA = 80_000 // min(max(pool.THREADS, 2), 5)
-"""Larger pieces waste less on their margins, but each thread needs working memory for one."""
-_SMALLEST_AREA = 2500
+_WORKING_BYTES = 120 * 10**6 // min(max(pool.THREADS, 2), 4)
+"""Larger pieces waste less on their margins. But a thread would need this much for one in which nothing is flat."""
+_SMALLEST_AREA, _LARGEST_AREA = 2500, 40_000
 
 
 class Pieces:
     """The pieces are as large as will still give every thread two, and are all of about one size."""
 
-    def __init__(self, source_rect: Rect) -> None:
+    def __init__(self, source_rect: Rect, row_bytes: int) -> None:
         blocks = source_rect.coarsened(WINDOW)
-        area = min(max(source_rect.area / (2 * pool.THREADS), _SMALLEST_AREA), _LARGEST_AREA)
+        area = max(
+            min(source_rect.area / (2 * pool.THREADS), _WORKING_BYTES / row_bytes, _LARGEST_AREA), _SMALLEST_AREA
+        )
         count = max(1, round(source_rect.area / area))
         rows = min(max(round(math.sqrt(count * blocks.height / blocks.width)), 1), count)
         self._xs = _cuts(blocks.left, blocks.width, -(-count // rows))

@@ -46,6 +46,11 @@ class Program:
         inner = {layer: span for layer, span in lifetimes(layers).items() if layer not in whole}
         slots |= {layer: max(slots.values()) + 1 + slot for layer, slot in assign_slots(inner).items()}
 
+        self.slot_widths = np.zeros(max(slots.values()) + 1, np.intp)
+        """A row of each slot takes as much room as this many floats."""
+        np.maximum.at(self.slot_widths, list(slots.values()), [_row_bytes(layer) // 4 for layer in slots])
+        self.is_whole_slot = np.isin(np.arange(len(self.slot_widths)), [slots[layer] for layer in whole])
+        """The other slots hold only one chunk."""
         self.steps, reach, fetches = np.zeros(len(layers), STEP), _reaches(layers), _fetches(layers, chains, whole)
         for number, (step, layer) in enumerate(zip(self.steps, layers, strict=True)):
             fields = {name: getattr(layer, name) for name in ("operation", "width", "radius", "relu", "shift")}

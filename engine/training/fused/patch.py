@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.backends.cpu import attention, gate
-from engine.backends.cpu.encoder import run_step
+from engine.backends.cpu.encoder import Slots, run_step
 from engine.backends.cpu.layers import Grid
 from engine.backends.cpu.simd import LANES, load, splat, store
 from engine.backends.cpu.weights import Values, aligned_empty
@@ -23,7 +23,7 @@ _FLOAT = np.dtype(np.float32)
 class Memory(NamedTuple):
     """A patch keeps its forward pass here for the backward one, and has room to work."""
 
-    slots: Values
+    slots: Slots
     contrast: Pixels
     row_at: NDArray[np.int32]
     places: NDArray[np.int32]
@@ -35,7 +35,7 @@ class Memory(NamedTuple):
     def of(cls, steps: NDArray[np.void], side: int, point_count: int, dtype: np.dtype[np.generic]) -> "Memory":
         area, width, slot_count = (side + 2 * MARGIN) ** 2, steps["width"].max(), steps["target"].max() + 1
         slot_size = (max(area, point_count) + LANES) * width + 5 * 64
-        slots = aligned_empty(slot_count * slot_size, dtype).reshape(slot_count, slot_size)
+        slots = Slots(aligned_empty(slot_count * slot_size, dtype), np.arange(slot_count) * slot_size)
         grid = np.empty(area, np.int32), np.empty(area, np.int32), np.empty(1, np.intp)
         pairs = aligned_empty(2 * gradients.CHUNK * width, dtype).reshape(2, -1)
         return cls(slots, np.empty(3 * area, np.uint8), *grid, pairs, aligned_empty(attention.SCRATCH, _FLOAT))
@@ -63,8 +63,10 @@ def run(
     end = ends[0]
     for step in steps:
         run_step(step, matrices, constants, pixels, contrast, slots, 0, end, grid, scratch)
-        first, second, third = slots[step["first"]], slots[step["second"]], slots[step["third"]]
-        operation, width, radius, target = step["operation"], step["width"], step["radius"], slots[step["target"]]
+        maps, starts = slots
+        first, second = maps[starts[step["first"]] :], maps[starts[step["second"]] :]
+        third, target = maps[starts[step["third"]] :], maps[starts[step["target"]] :]
+        operation, width, radius = step["operation"], step["width"], step["radius"]
         own, totals = constants[step["constants_at"] :], constant_totals[step["constants_at"] :]
         if operation == Step.MODULATE:
             end = len(colours) + 1
@@ -98,7 +100,7 @@ def run(
         elif operation == Step.LOGITS_BACK:
             gradients.logits_back(first, second, third, target, width, end)
         elif operation == Step.ATTENTION_BACK:
-            fourth = slots[step["fourth"]]
+            fourth = maps[starts[step["fourth"]] :]
             gradients.attention_back(first, second, third, fourth, target, width // 3, end, grid, own, totals, scratch)
         elif operation == Step.SLICE:
             gradients.slice_map(first, step["depth"], step["shift"], target, width, end)

@@ -34,13 +34,13 @@ def new_machine(monkeypatch):
     monkeypatch.setenv("VK_ICD_FILENAMES", str(SOFTWARE_DRIVER))
     monkeypatch.setenv("VK_TEST", uuid.uuid4().hex)
     monkeypatch.setattr(choice, "BACKENDS", (VULKAN, CPU_KERNELS, TORCH))
-    choice.choice_for.cache_clear()
+    choice.shared_choice.cache_clear()
     yield
-    choice.choice_for.cache_clear()
+    choice.shared_choice.cache_clear()
 
 
 def after_the_trial():
-    choice.choice_for.cache_clear()
+    choice.shared_choice.cache_clear()
     zoom = Zoom(PIXELS, "itsrn-fast")
     first = zoom.render(*VIEW)
     assert zoom.placement.device == "cpu"

@@ -66,7 +66,7 @@ def test_the_shipped_network(shipped, pixels):
 
 @given(st.builds(Rect.of_size, st.integers(1, 3000), st.integers(1, 2000), st.integers(-1, 99), st.integers(-1, 99)))
 def test_pieces_cover_the_view_once_in_whole_blocks(view):
-    pieces = Pieces(view).touching(view)
+    pieces = Pieces(view, row_bytes=1000).touching(view)
     assert sum((piece & view).area for piece in pieces) == view.area
     assert all(edge % 4 == 0 for piece in pieces for edge in piece)
     assert max(piece.area for piece in pieces) < 70_000

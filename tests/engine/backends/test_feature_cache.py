@@ -8,6 +8,7 @@ from engine import Zoom
 from engine.backends.encoded_tile import EncodedTile
 from engine.backends.feature_cache import FEATURES
 from engine.geometry import Rect
+from engine.viewport import Viewport
 from tests import pictures
 
 rects = st.builds(Rect.of_size, st.integers(1, 140), st.integers(1, 140), st.integers(0, 127), st.integers(0, 127))
@@ -49,3 +50,16 @@ def test_a_tile_knows_what_it_lacks_and_keeps_only_storage_that_is_in_use(histor
             encodings[missing.slices] = number
         assert encodings[blocks.slices].all() == encode == tile.missing(rect).is_empty
         assert tile.code_bytes == len(set(encodings.ravel()) - {0})
+
+
+def test_a_large_frame_raises_the_budget_only_while_its_zoom_lives(monkeypatch):
+    monkeypatch.setattr(FEATURES, "budget_bytes", 100)
+    zoom, section = Zoom(np.zeros((2, 2, 3), np.uint8), "nearest"), CacheSection()
+    list(zoom.tiles(Viewport.of(0, 0, 1, 3840, 2160)))
+    for left in range(5):
+        section.put(Rect.of_size(1, 1, left), None, 100)
+    assert section.used_bytes == 300
+    del zoom
+    gc.collect()
+    section.put(Rect.of_size(1, 1), None, 100)
+    assert section.used_bytes == 100
