@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from engine import Zoom
 from engine.backends.encoded_tile import EncodedTile
-from engine.backends.feature_cache import FEATURES
+from engine.backends.feature_cache import FEATURES, CacheSection
 from engine.geometry import Rect
 from engine.viewport import Viewport
 from tests import pictures
