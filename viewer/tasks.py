@@ -35,7 +35,7 @@ class Tasks:
 
     def is_running(self, key: Hashable = None) -> bool:
         """Return whether the task with this key is running or, without a key, whether any is."""
-        return key in self._running if key else bool(self._running)
+        return (key in self._running and not self._running[key].done()) if key else bool(self._running)
 
     async def in_thread(self, function: Callable[..., Result], *arguments: object) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)

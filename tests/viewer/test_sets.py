@@ -306,6 +306,7 @@ async def test_a_figure_and_a_copy_take_the_folders_own_result(window, view, stu
     assert np.array_equal(
         pixels_of(QApplication.clipboard().image())[..., :3], read_image(study / "ours/x2/a_mine_x2.png")
     )
+    await until(lambda: not window.tasks.is_running(window.exporter))
     window.commands["figure"].trigger()
     choose_file(await dialog(QFileDialog), study / "figure.svg")
     await until(lambda: "Saved figure.svg" in window.banner.text())

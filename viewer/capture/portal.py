@@ -51,7 +51,8 @@ class ScreenshotPortal:
         if not self._unanswered:
             for number in _ENDING_SIGNALS:
                 self._handlers[number] = signal.getsignal(number)
-                asyncio.get_running_loop().add_signal_handler(number, self._hold_signal, number)
+                asyncio.get_running_loop().add_signal_handler(number, self._hold_signal)
+                signal.signal(number, self._note_signal)
         self._unanswered.add(request := _Request(self._bus))
         request.outcome.add_done_callback(lambda _: self._forget(request))
         await request.wait()
@@ -71,9 +72,12 @@ class ScreenshotPortal:
             await request.withdraw()
             self._forget(request)
 
-    def _hold_signal(self, number: int) -> None:
-        """Put off a signal that would end the process until no request is open. A second one is not put off."""
+    def _note_signal(self, number: int, _frame: object) -> None:
+        """This runs at once. The loop's own handler may come only after the answer, when it has been removed."""
         self._held_signal = number
+
+    def _hold_signal(self) -> None:
+        """Put off a signal that would end the process until no request is open. A second one is not put off."""
         self._restore_signals()
         self._closing = asyncio.ensure_future(self.close())
 

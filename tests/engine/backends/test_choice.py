@@ -12,7 +12,7 @@ import pytest
 from engine import CrispZoomError, Zoom
 from engine.backends import choice, trial, verdicts
 from engine.backends.backend import Backend
-from engine.backends.cpu.painter import CpuPainter
+from engine.backends.cpu.query import CpuQuery
 from engine.backends.registry import BACKENDS
 from engine.backends.verdicts import Verdict
 from engine.images import read_image
@@ -45,7 +45,7 @@ def after_the_trial():
     first = zoom.render(*VIEW)
     assert zoom.placement.device == "cpu"
     choice.choice_for(zoom.method, "auto", False).look_for_gpu().join()
-    assert levels_apart(zoom.render(*VIEW), first) <= 4
+    assert np.abs(zoom.render(*VIEW).astype(int) - first).mean() < 1
     return zoom
 
 
@@ -131,7 +131,7 @@ def test_a_gpu_that_fails_after_its_trial_gives_way_to_the_cpu(monkeypatch, prep
 
 def test_cpu_kernels_that_fail_give_way_to_torch(monkeypatch):
     expected = Zoom(PIXELS, "itsrn-fast", "cpu", precise=True).render(*VIEW)
-    monkeypatch.setattr(CpuPainter, "_paint_tile", fail)
+    monkeypatch.setattr(CpuQuery, "paint", fail)
     zoom = Zoom(PIXELS, "itsrn-fast", "cpu")
     assert levels_apart(zoom.render(*VIEW), expected) <= 1
     assert zoom.placement.backend is TORCH
