@@ -85,7 +85,7 @@ class RulePairs:
     def draw(self, rng: Random, pick_scale: PickScale) -> list[Pair]:
         scene = draw_rules(rng, self.cutter.patch)
         [pair] = self.cutter.cut({1: scene.screen, MASTER_SCALE: scene.master}, 1, rng, pick_scale)
-        return [with_faint_noise(pair, rng) if rng.random() < 0.85 else pair]
+        return [with_faint_noise(pair, rng) if rng.random() < 0.5 else pair]
 
 
 @dataclass(frozen=True)
