@@ -62,6 +62,7 @@ def run(options):
         return measured("eval", folder(count, 1280, 720), "--scale", 2, "--method", options.method)
 
     def train(recipe):
+        measured("train", recipe, "--steps", 1, "-o", scratch / f"warm-{recipe}.safetensors")  # This compiles kernels.
         measured("train", recipe, "--minutes", 0.25, "-o", output := scratch / f"{recipe}.safetensors")
         return f"{(run := Checkpoint.load(output).runs[-1]).steps / run.minutes / 60:.1f} steps a second"
 
