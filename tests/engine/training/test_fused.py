@@ -34,17 +34,19 @@ def colours_and_gradients(network, predict, images, points, scales, truths):
 @pytest.mark.parametrize("config", [FAST, BEST, TWO_STAGES], ids=["fast", "best", "two stages"])
 @pytest.mark.parametrize("bf16", [False, pytest.param(True, marks=pytest.mark.skipif(not HAS_BF16, reason="no bf16"))])
 def test_colours_and_gradients_are_the_modules(config, bf16):
-    network, tolerance = random_network(config), 0.3 if bf16 else 0.02
+    """A ReLU whose input is all but zero may fall the other way. That spoils one batch; a mistake spoils them all."""
+    network, worst_errors = random_network(config), []
     fused = FusedItsrn(network, bf16)
-    for side, point_count in [(24, 301), (24, 301), (12, 1000)]:
+    for side, point_count in [(24, 301), (24, 301), (12, 1000), (12, 100), (8, 100)]:
         inputs = batch(side, point_count)
         colours, gradients = colours_and_gradients(network, network, *inputs)
         fused_colours, fused_gradients = colours_and_gradients(network, fused, *inputs)
         assert (fused_colours - colours).abs().max() < (0.015 if bf16 else 1e-4)
-        for name, gradient in gradients.items():
-            assert (fused_gradients[name] - gradient).norm() < tolerance * gradient.norm(), name
+        worst_errors.append(max((fused_gradients[name] - own).norm() / own.norm() for name, own in gradients.items()))
         for weights in network.parameters():
             weights.data *= 0.95
+    assert max(worst_errors[:3]) < (0.3 if bf16 else 0.01)
+    assert bf16 or min(worst_errors) < 5e-5
 
 
 def test_shapes_that_the_kernels_would_get_wrong_stay_with_torch():
