@@ -163,7 +163,7 @@ def inverted_lens(x):
 @at_both_ratios
 def test_zoom_freezes_the_screen_at_the_pointer(x, desk, crispzoom):
     with crispzoom("zoom") as process:
-        assert view(x, 2, lambda view: view.source[:2] == (100, 65)).place == SCREEN
+        view(x, 2, lambda view: view.source[:2] == (100, 65) and view.place == SCREEN)  # The glide has to end first.
         x.xdotool("mousemove", 1279, 799)
         view(x, 2, lambda view: view.source == Rect(640, 400, 1280, 800))
         x.xdotool("mousemove", 0, 0, "click", "--repeat", 3, "--delay", 30, 4, "key", "ctrl+c")

@@ -59,11 +59,11 @@ def test_capture_gives_exactly_the_physical_pixels(x, crispzoom, tmp_path, ratio
             x.xdotool("mousemove", 44, 28, "mousedown", 1, "mousemove", 100, 100, "mousemove", 247, 179, "mouseup", 1)
             x.focus("Capture .* CrispZoom$")
             x.xdotool("key", "ctrl+s")
-            x.focus("Save or copy")
-            x.xdotool("key", "Down", "Down", "Return")
+            x.focus("Save or copy")  # Qt takes a moment to notice that a dialog has the focus.
+            x.xdotool("sleep", 0.3, "key", "--delay", 40, "Down", "Down", "Return")
             x.focus("Save the image")
-            x.xdotool("type", "--delay", 1, tmp_path / "saved.png")
-            x.xdotool("key", "Return")
+            x.xdotool("sleep", 0.3, "type", "--delay", 6, tmp_path / "saved.png")
+            x.xdotool("sleep", 0.2, "key", "Return")
             until((tmp_path / "saved.png").exists)
     assert np.array_equal(Image.open(tmp_path / "saved.png"), pictures.page(300, 200)[11:162, 13:216])
 
