@@ -79,13 +79,15 @@ class LiveGrabber:
 
     @property
     def target(self) -> Target:
-        """Any thread may replace the target."""
+        """Any thread may replace the target. A move yields a frame even if it is undone before the next grab."""
         return self._target
 
     @target.setter
     def target(self, target: Target) -> None:
         if target != self._target:
-            self._target = target
+            has_moved, self._target = _place(target) != _place(self._target), target
+            if has_moved:
+                self._last = None
             self._wake.set()
 
     @property

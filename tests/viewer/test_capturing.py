@@ -152,8 +152,6 @@ async def test_following_can_stay_and_go_on_and_gives_the_viewer_back(window, ot
     view = window.state.navigator.view
     window.commands["follow"].trigger()
     assert window.capturer.session.target.region == view.source_under(view.frame_rect) & Rect.of_size(1280, 800)
-    await until(lambda: window.state.source.rect != Rect.of_size(1280, 800))
-    await settled(window)
     window.commands["follow"].trigger()
     await until(lambda: window.state.source.rect == Rect.of_size(1280, 800))
     await show(window, page)

@@ -101,6 +101,16 @@ def test_late_frames_are_dropped_and_a_still_screen_sends_none(watching):
     assert grabber.take() is None
 
 
+def test_a_move_that_is_undone_between_two_grabs_still_yields_a_frame(watching):
+    screen, grabber, _ = watching
+    screen.play(3)
+    first = grabber.take()
+    grabber.target = Target(MONITOR, Rect(5, 5, 10, 10))
+    grabber.target = first.target
+    screen.play(3)
+    assert np.array_equal(grabber.take().pixels, first.pixels)
+
+
 @pytest.mark.parametrize(("lag", "remembered"), [(0, 200), (1000, 60)])
 def test_under_our_window_are_the_last_pixels_seen_before_it_could_have_been_there(
     watching, monkeypatch, lag, remembered
