@@ -1,7 +1,7 @@
 """Real black, grey or white text with subpixel fringes, as Windows and other desktops draw it.
 
 No generated page imitates those renderers closely. The shape of such text at a larger size is unknown, but its colour
-is known: it has none.
+is known: it has none. Renderers blend each channel by itself, so the same text can also be given any ink and paper.
 """
 
 from collections.abc import Sequence
@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
 from engine.training.pairs import Pair, PickScale, read_or_skip
+from engine.training.scenes import colours
 
 _FRINGE_LEVELS = 24
 _LEAST_FRINGE_SHARE = 0.04
 _COLOURLESS_LEVELS = 8
+_RECOLOURED_SHARE = 0.45
 _STEP = 4
 """Patches are looked for this many pixels apart."""
 
@@ -36,8 +38,18 @@ class ColourlessPairs:
         pairs = []
         for x, y in rng.sample(corners, min(12, 1 + len(corners) // 20)):
             small, side = image.crop((x, y, x + self._patch, y + self._patch)), round(self._patch * pick_scale(rng))
-            pairs.append(Pair(small, small.reduce(self._patch).resize((side, side)), colour_only=True))
+            small, axis = _recoloured(small, rng) if rng.random() < _RECOLOURED_SHARE else (small, np.ones(3))
+            truth = small.reduce(self._patch).resize((side, side))
+            pairs.append(Pair(small, truth, tuple(axis / np.linalg.norm(axis))))
         return pairs
+
+
+def _recoloured(text: Image.Image, rng: Random) -> tuple[Image.Image, NDArray[np.float64]]:
+    """Return the text in coloured ink, and the step from its new paper to that ink."""
+    paper = rng.choice([(255, 255, 255), colours.background(rng)])
+    step, levels = np.subtract(colours.ink(rng, paper, 1), paper, dtype=float), np.asarray(text) / 255
+    coverage = 1 - levels if np.median(levels) > 0.5 else levels
+    return Image.fromarray((paper + coverage * step).round().astype(np.uint8)), step
 
 
 def colourless_corners(image: Image.Image, patch: int) -> list[list[int]]:

@@ -14,7 +14,7 @@ from engine.training.damage import compressed
 from engine.training.mixture import Mixture, Scales
 from engine.training.pairs import Pair, Source
 from engine.training.redrawn import Cutter, RulePairs, ScenePairs, StoredPairs, drawn_at
-from engine.training.reduced import ReducedPairs
+from engine.training.reduced import PhotographPairs, ReducedPairs
 from engine.training.scenes import MASTER_SCALE, FontLibrary
 from engine.training.validation import Validation
 
@@ -50,7 +50,7 @@ class TrainingData:
 
     def batches(self, seed: int) -> Batches:
         mixture, screens, images = self._mixture, _split(self._screens)[0], _split(self._images)[0]
-        cutter = Cutter(mixture.patch, mixture.shrunk_share, mixture.stretched_share)
+        cutter = Cutter(mixture.patch, mixture.shrunk_share, mixture.stretched_share, mixture.hidpi_share)
         redrawn, negatives = (mixture.redrawn_scales, mixture.redrawn_damage), mixture.inverted_share
         kinds = [Kind(RulePairs(cutter), mixture.rule_share, *redrawn)]
         if self._fonts:
@@ -58,9 +58,13 @@ class TrainingData:
         if screens:
             kinds.append(Kind(StoredPairs(screens, cutter), mixture.stored_share, *redrawn))
         if images:
-            reduced, colourless = ReducedPairs(images, screens, mixture), ColourlessPairs(images, mixture.patch)
+            reduced, colourless = (
+                (mixture.reduced_scales, mixture.reduced_damage),
+                ColourlessPairs(images, mixture.patch),
+            )
             kinds += [
-                Kind(reduced, mixture.reduced_share, mixture.reduced_scales, mixture.reduced_damage, negatives),
+                Kind(ReducedPairs(images, screens, mixture), mixture.reduced_share, *reduced, negatives),
+                Kind(PhotographPairs(images, mixture), mixture.photograph_share, *reduced, required=False),
                 Kind(colourless, mixture.colourless_share, *redrawn, negatives, required=False),
             ]
         return Batches(mixture, [kind for kind in kinds if kind.share], seed)

@@ -16,12 +16,11 @@ from engine.errors import CrispZoomError
 from engine.models.checkpoint import Checkpoint, Network, Run, build_network
 from engine.models.devices import CPU, has_fast_bf16
 from engine.models.itsrn import Itsrn, ItsrnConfig
-from engine.training.batches import Batch
 from engine.training.data import TrainingData
 from engine.training.growth import grown
-from engine.training.losses import brightness
 from engine.training.optimiser import Optimiser
 from engine.training.recipes import STEPS, LinearSchedule, Recipe
+from engine.training.samples import Batch
 from engine.training.validation import Predict
 
 _INTERRUPTS = (signal.SIGINT, signal.SIGTERM)
@@ -123,8 +122,7 @@ class Trainer:
         inputs, targets = batch[:3], batch.truths
         if self._teacher:
             targets = targets.lerp(self._teacher(*inputs).clamp(0, 1), 0.5)
-        errors = self._predict(*inputs) - targets
-        loss = self._recipe.loss(errors - batch.colour_only[:, None, None] * brightness(errors))
+        loss = self._recipe.loss(batch.known_part(self._predict(*inputs) - targets))
         if not loss.isfinite():
             raise CrispZoomError(f"training diverged at step {self.run.steps}; {self._options.output} is intact")
         self._network.zero_grad()

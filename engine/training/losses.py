@@ -12,14 +12,9 @@ _ABSOLUTE_WEIGHT = 0.02
 """Squares hardly see an error of a level or two, which the eye finds beside an edge as a halo."""
 _FLOOR = 6e-4
 """A patch that is right to within about six levels no longer pulls harder as it improves."""
-_COLOUR_WEIGHT = 1.0
+_COLOUR_WEIGHT = 0.6
 """PSNR hardly sees a tint on black text, which the eye finds at once. So colour has a term of its own."""
 _COLOUR_FLOOR = 0.004
-
-
-def brightness(errors: Tensor) -> Tensor:
-    """Return the luma of each error, with its last axis kept. What is left without it is the error in colour."""
-    return (errors @ errors.new_tensor(LUMA))[..., None]
 
 
 def absolute_error(errors: Tensor) -> Tensor:
@@ -32,7 +27,7 @@ def patch_decibels(errors: Tensor) -> Tensor:
 
     A faint patch then counts as much as a bold one, and one whose truth cannot be known does not drown the rest.
     """
-    luma = brightness(errors)
+    luma = (errors @ errors.new_tensor(LUMA))[..., None]
     on_luma, on_rgb = luma.square().mean((1, 2)), errors.square().mean((1, 2))
     error = on_rgb.lerp(on_luma, _LUMA_SHARE) + _ABSOLUTE_WEIGHT * errors.abs().mean((1, 2))
     tint = (errors - luma).abs().mean((1, 2))

@@ -47,6 +47,7 @@ class Mixture:
     stored_share: float = 0.0
     rule_share: float = 0.0
     colourless_share: float = 0.0
+    photograph_share: float = 0.0
 
     other_kernel_share: float = 0.0
     """This share of the reduced pairs is made with a filter other than bicubic."""
@@ -54,7 +55,8 @@ class Mixture:
     """This share of the photographs has its truth enlarged smoothly to a redrawn scale, to stay soft there."""
     shrunk_share: float = 0.0
     stretched_share: float = 0.0
-    """These two are shares of the redrawn pairs: see `Cutter`."""
+    hidpi_share: float = 0.0
+    """These three are shares of the redrawn pairs: see `Cutter`."""
     reduced_damage: Damage = UNDAMAGED
     redrawn_damage: Damage = UNDAMAGED
     turned_share: float = 7 / 8
@@ -63,7 +65,7 @@ class Mixture:
     seek_detail: bool = False
     """Whether to prefer patches, and points within them, where there are edges."""
     reuse: int = 1
-    """A pair serves this many batches on average, each time with new points. Making pairs costs time too."""
+    """A pair serves this many times, each with new points. More than once pays only if the device waits for data."""
 
     def __post_init__(self) -> None:
         check_counts(1, batch=self.batch, reuse=self.reuse)

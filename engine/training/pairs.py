@@ -15,13 +15,15 @@ from engine.errors import CrispZoomError, printable
 from engine.images import flatten, read_image
 
 PickScale = Callable[[Random], float]
+Axis = tuple[float, ...]
+"""An axis is a direction in RGB."""
 
 
 class Pair(NamedTuple):
     small: Image.Image
     truth: Image.Image
-    colour_only: bool = False
-    """Whether only the truth's colour is known, and its brightness is to be ignored."""
+    unknown_axis: Axis = (0.0, 0.0, 0.0)
+    """Errors along this unit vector are ignored. It runs from paper to ink if only the colours of text are known."""
 
     @property
     def scale(self) -> float:

@@ -75,31 +75,32 @@ class Recipe:
 SCREEN_MIXTURE = Mixture(
     batch=9,
     patch=40,
-    points=3072,
+    points=1792,
     reduced_scales=Scales(1.2, 4.4, favourites=(2, 2, 3, 3, 4, 4)),
     redrawn_scales=Scales(1.2, 8, favourites=(1.5, 2, 2, 2, 4, 4, 8, 8, 8)),
-    reduced_share=0.24,
-    scene_share=0.17,
+    reduced_share=0.23,
+    scene_share=0.14,
     stored_share=0.5,
-    rule_share=0.06,
-    colourless_share=0.03,
+    rule_share=0.055,
+    colourless_share=0.04,
+    photograph_share=0.035,
     other_kernel_share=0.08,
-    soft_photograph_share=0.5,
+    soft_photograph_share=0.4,
     shrunk_share=0.09,
     stretched_share=0.11,
-    reduced_damage=Damage(faint_noise=0.02, grain=0.02, palette=0.01, compression=0.2, usual_quality=92),
-    redrawn_damage=Damage(faint_noise=0.03, grain=0.025, palette=0.015, compression=0.17, usual_quality=52),
+    hidpi_share=0.12,
+    reduced_damage=Damage(faint_noise=0.02, grain=0.02, palette=0.01, compression=0.24, usual_quality=92),
+    redrawn_damage=Damage(faint_noise=0.03, grain=0.03, palette=0.015, compression=0.19, usual_quality=52),
     turned_share=0.03,
     inverted_share=0.2,
     seek_detail=True,
-    reuse=3,
 )
 
 
 def _itsrn_recipes() -> Iterator[Recipe]:
     yield Recipe("itsrn-fast", itsrn.FAST, SCREEN_MIXTURE, LinearSchedule(120), 1.5e-3, 4e-3, patch_decibels)
-    mixture = replace(SCREEN_MIXTURE, batch=11, points=2304, reuse=2)
-    yield Recipe("itsrn-best", itsrn.BEST, mixture, LinearSchedule(130), 8e-4, 2.5e-3, patch_decibels)
+    mixture = replace(SCREEN_MIXTURE, batch=24, points=2048)
+    yield Recipe("itsrn-best", itsrn.BEST, mixture, LinearSchedule(130), 1e-3, 4e-3, patch_decibels)
     schedule = HalvingSchedule(2_000_000, halvings=(0.4, 0.8, 0.9, 0.95))
     yield (paper := Recipe("itsrn-paper", itsrn.PAPER, Mixture(), schedule, adam_rate=2e-4, half_precision=False))
     yield replace(paper, name="itsrn-paper-jpeg", mixture=Mixture(reduced_damage=Damage(jpeg_qualities=(75, 85, 95))))

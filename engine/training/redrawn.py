@@ -31,6 +31,8 @@ class Cutter:
     """This share of the inputs is reduced from a larger drawing, as a chat program reduces a HiDPI capture."""
     stretched_share: float = 0.0
     """This share is enlarged from the screen's pixels, as display scaling enlarges an old program."""
+    hidpi_share: float = 0.0
+    """This share is the picture at x2, as a HiDPI screen shows it. Only scales that the master covers can have any."""
 
     def cut(self, drawings: dict[int, Image.Image], count: int, rng: Random, pick_scale: PickScale) -> list[Pair]:
         """`drawings` holds the picture at scale 1, at MASTER_SCALE and perhaps at 2."""
@@ -53,6 +55,11 @@ class Cutter:
             small = resampled(1, square, self.patch, _pick(rng, _STRETCHING))
             kernel = Resampling.HAMMING if side < length * MASTER_SCALE else Resampling.BICUBIC
             return Pair(small, resampled(MASTER_SCALE, square, side, kernel))
+
+        if chance > 1 - self.hidpi_share and side <= self.patch * MASTER_SCALE / 2:
+            square = (x + self.patch // 4, y + self.patch // 4, self.patch / 2)
+            small = resampled(2 if 2 in drawings else MASTER_SCALE, square, self.patch, Resampling.BOX)
+            return Pair(small, resampled(MASTER_SCALE, square, side, Resampling.HAMMING))
 
         kernel = Resampling.BOX if self.patch * MASTER_SCALE % side == 0 else Resampling.HAMMING
         truth = resampled(MASTER_SCALE, square, side, kernel)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 
+from PIL import Image
 from PIL.Image import Resampling
 
 from engine.training.mixture import Mixture
-from engine.training.pairs import Detail, Pair, PickScale, read_or_skip
+from engine.training.pairs import Detail, Pair, PickScale, read_or_skip, turned
 
 _OTHER_KERNELS = (Resampling.HAMMING, Resampling.HAMMING, Resampling.BILINEAR, Resampling.LANCZOS)
 
@@ -23,20 +24,44 @@ class ReducedPairs:
         self._weights = weights + [sum(weights) / 3 / len(screens) for _ in screens]
 
     def draw(self, rng: Random, pick_scale: PickScale) -> list[Pair]:
-        """An image gives no pair at a scale for which it is too small."""
-        if (image := read_or_skip(rng.choices(self._paths, self._weights)[0])) is None:
-            return []
-        mixture, detail, pairs = self._mixture, Detail(image), []
-        for _ in range(24):
-            side = round(mixture.patch * pick_scale(rng))
-            if side > min(image.size):
-                continue
-            x, y = detail.pick_corner(rng, side, tries=12 if mixture.seek_detail else 1)
-            box = (x, y, x + side, y + side)
-            kernel = rng.choice(_OTHER_KERNELS) if rng.random() < mixture.other_kernel_share else Resampling.BICUBIC
-            truth = image.crop(box)
-            if detail.is_photograph and rng.random() < mixture.soft_photograph_share:
-                side = max(side, round(mixture.patch * mixture.redrawn_scales(rng)))
-                truth = truth.resize((side, side), Resampling.BICUBIC)
-            pairs.append(Pair(image.resize((mixture.patch, mixture.patch), kernel, box), truth))
-        return pairs
+        image = read_or_skip(rng.choices(self._paths, self._weights)[0])
+        return _reduced_pairs(image, Detail(image), self._mixture, rng, pick_scale) if image else []
+
+
+class PhotographPairs:
+    """Photographs are rare among screenshots. Without a share of their own, a network sharpens them like soft text."""
+
+    def __init__(self, images: Sequence[Path], mixture: Mixture) -> None:
+        self._images, self._mixture = list(images), mixture
+
+    def draw(self, rng: Random, pick_scale: PickScale) -> list[Pair] | None:
+        """An image that is no photograph, or too small, is never read again."""
+        if not self._images:
+            return None
+        image = read_or_skip(path := rng.choice(self._images))
+        pairs = []
+        if image and (detail := Detail(image)).is_photograph:
+            pairs = _reduced_pairs(image, detail, self._mixture, rng, pick_scale)
+        if not pairs:
+            self._images.remove(path)
+        return [turned(pair, rng) for pair in pairs]
+
+
+def _reduced_pairs(
+    image: Image.Image, detail: Detail, mixture: Mixture, rng: Random, pick_scale: PickScale
+) -> list[Pair]:
+    """An image gives no pair at a scale for which it is too small."""
+    pairs = []
+    for _ in range(24):
+        side = round(mixture.patch * pick_scale(rng))
+        if side > min(image.size):
+            continue
+        x, y = detail.pick_corner(rng, side, tries=12 if mixture.seek_detail and not detail.is_photograph else 1)
+        box = (x, y, x + side, y + side)
+        kernel = rng.choice(_OTHER_KERNELS) if rng.random() < mixture.other_kernel_share else Resampling.BICUBIC
+        truth = image.crop(box)
+        if detail.is_photograph and rng.random() < mixture.soft_photograph_share:
+            side = max(side, round(mixture.patch * mixture.redrawn_scales(rng)))
+            truth = truth.resize((side, side), Resampling.BICUBIC)
+        pairs.append(Pair(image.resize((mixture.patch, mixture.patch), kernel, box), truth))
+    return pairs

@@ -43,6 +43,7 @@ def recipe_for(name: str, settings: Mapping[str, str], resumed: Checkpoint | Non
 def with_settings(recipe: Recipe, settings: Mapping[str, str]) -> Recipe:
     """Change fields by their names, such as `window` or `reduced_damage.grain`, to values that are given as text."""
     known, changes, recorded = settable_fields(recipe), {}, dict(recipe.settings)
+    usual = settable_fields(RECIPES[recipe.name])
     for given, text in settings.items():
         part, _, rest = given.replace("-", "_").partition(".")
         if (name := rest if part in _PARTS else given.replace("-", "_")) not in known:
@@ -54,7 +55,9 @@ def with_settings(recipe: Recipe, settings: Mapping[str, str]) -> Recipe:
             changes[path] = _parsed(text.strip(), hint)
         except (KeyError, TypeError, ValueError) as error:
             raise ConfigError(f"{name} must be {_form_of(hint)}, not {text!r}") from error
-        if changes[path] != before:
+        if changes[path] == usual[name][2]:
+            recorded.pop(name, None)
+        elif changes[path] != before:
             recorded[name] = text.strip()
     return _changed(recipe, changes | {("settings",): tuple(sorted(recorded.items()))})
 

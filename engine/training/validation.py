@@ -7,9 +7,9 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from engine.training.batches import Batch, Sample, make_batch
 from engine.training.losses import LUMA
 from engine.training.pairs import Pair
+from engine.training.samples import Batch, Sample
 
 Predict = Callable[[Tensor, Tensor, Tensor], Tensor]
 """This gives colours from images, points and scales."""
@@ -43,8 +43,8 @@ def _with_bicubic(pairs: list[Pair]) -> tuple[Batch, Tensor]:
     """Return the pairs as a batch, and bicubic's colours at the same points."""
 
     def batch(truth_of: Callable[[Pair], Image.Image]) -> Batch:
-        samples = [Sample.of(pair._replace(truth=truth_of(pair)), seek_detail=True) for pair in pairs]
-        return make_batch(samples, _POINTS, np.random.default_rng(0))
+        rng = np.random.default_rng(0)
+        return Batch.of([Sample.of(pair._replace(truth=truth_of(pair)), _POINTS, True, rng) for pair in pairs])
 
     bicubic = batch(lambda pair: pair.small.resize(pair.truth.size, Image.Resampling.BICUBIC))
     return batch(lambda pair: pair.truth), bicubic.truths

@@ -18,13 +18,25 @@ def text(size, ink, paper, factor=1):
     return image
 
 
+def with_fringes(size, ink, paper):
+    """Draw the text as a subpixel renderer does, in which each channel has its own coverage."""
+    thirds = np.asarray(text(size, "white", "black", 3).convert("L").reduce((1, 3))) / 255
+    coverage = ndimage.uniform_filter1d(thirds, 3, axis=1).reshape(len(thirds), -1, 3)
+    return (paper + coverage * np.subtract(ink, paper)).round().astype(np.uint8)
+
+
 def tint(enlarge):
     """Return the percentage of pixels with a visible colour, in grey text that was drawn with subpixel fringes."""
+    pages = [with_fringes(size, *colours) for size, colours in product((11, 13, 16), ((0, 255), (224, 32)))]
+    return 100 * np.mean([np.ptp(enlarge(page), axis=2) > 12 for page in pages])
+
+
+def mottling(enlarge):
+    """Return the percentage of pixels that are visibly no blend of ink and paper, in coloured subpixel text."""
     shares = []
-    for size, (ink, paper) in product((11, 13, 16), (("black", "white"), ("#e0e0e0", "#202020"))):
-        thirds = np.asarray(text(size, ink, paper, 3).convert("L").reduce((1, 3)), float)
-        pixels = ndimage.uniform_filter1d(thirds, 3, axis=1).reshape(len(thirds), -1, 3)
-        shares.append((np.ptp(enlarge(pixels.round().astype(np.uint8)), axis=2) > 12).mean())
+    for size, (ink, paper) in product((11, 13, 16), (((51, 102, 204), 255), ((240, 140, 60), 32))):
+        offsets, axis = enlarge(with_fringes(size, ink, paper)) - float(paper), np.subtract(ink, paper)
+        shares.append((np.linalg.norm(np.cross(offsets, axis), axis=2) > 12 * np.linalg.norm(axis)).mean())
     return 100 * np.mean(shares)
 
 
@@ -64,6 +76,39 @@ def unblurring(enlarge):
     return against_bicubic(enlarge, [text(14, "black", "white").filter(ImageFilter.GaussianBlur(r)) for r in (2.5, 4)])
 
 
+def unpixelating(enlarge):
+    """Return the most levels by which the inside of a block changes, in text that was pixelated to hide it."""
+    changes = []
+    for block in (5, 6, 10):
+        means = np.asarray(text(16, "black", "white").reduce(block))
+        blocks = enlarge(means.repeat(block, 0).repeat(block, 1)).reshape(len(means), 4 * block, -1, 4 * block, 3)
+        changes.append(np.abs(blocks[:, 6:-6, :, 6:-6].astype(int) - means[:, None, :, None]).max())
+    return max(changes)
+
+
+def photograph(rng, side=256):
+    """Draw shaded, textured discs that overlap, as a lens sees them. They have the statistics of a natural scene."""
+    picture, (rows, columns) = np.full((side, side, 3), 128.0), np.mgrid[:side, :side]
+    for radius in np.geomspace(side / 3, 5, 120):
+        x, y = rng.uniform(0, side, 2)
+        shading = ((columns - x) * rng.normal() + (rows - y) * rng.normal()) * 20 / radius
+        inside = np.hypot(columns - x, rows - y) < radius
+        picture[inside] = rng.uniform(30, 220) + rng.normal(0, 18, 3) + shading[inside, None]
+    texture = sum(ndimage.gaussian_filter(rng.normal(0, 8 * size, (side, side)), size) for size in (1, 2, 4, 8))
+    focused = ndimage.gaussian_filter(picture + texture[..., None], (*[rng.uniform(1, 2.5)] * 2, 0))
+    return Image.fromarray((focused + rng.normal(0, 1, focused.shape)).round().clip(0, 255).astype(np.uint8))
+
+
+def hardening(enlarge):
+    """Return the error on soft photographs that were reduced by four, as a multiple of bicubic's."""
+    rng, ratios = np.random.default_rng(3), []
+    for truth in (photograph(rng) for _ in range(6)):
+        small = truth.resize((truth.width // 4, truth.height // 4), Image.Resampling.BICUBIC)
+        ours, bicubic = enlarge(np.asarray(small)), small.resize(truth.size, Image.Resampling.BICUBIC)
+        ratios.append(np.std(np.asarray(truth, float) - ours) / np.std(np.asarray(truth, float) - bicubic))
+    return np.mean(ratios)
+
+
 def scratches(enlarge):
     """Return the mean error in levels on the paper between the letters of text that was saved as JPEG at 45."""
     errors = []
@@ -77,8 +122,11 @@ def scratches(enlarge):
 
 FAULTS = {
     "Tint on grey subpixel text, % of pixels": tint,
+    "Stray hues in coloured subpixel text, % of pixels": mottling,
     "Dents in a straight border, levels": dents,
     "Fine detail in film grain, times bicubic's": worms,
     "Fine detail in blurred-out text, times bicubic's": unblurring,
+    "Change inside the blocks of pixelated text, levels": unpixelating,
+    "Error on soft photographs, times bicubic's": hardening,
     "JPEG noise between letters, levels": scratches,
 }

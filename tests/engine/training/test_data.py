@@ -1,4 +1,5 @@
 import io
+import itertools
 import shutil
 from dataclasses import replace
 from random import Random
@@ -9,7 +10,7 @@ import torch
 from PIL import Image
 
 from engine import CrispZoomError
-from engine.training.batches import Sample, make_batch
+from engine.training.batches import Batches, Kind
 from engine.training.browser import browser_pairs
 from engine.training.colourless import ColourlessPairs
 from engine.training.damage import Damage, compressed, with_faint_noise, with_grain
@@ -19,6 +20,8 @@ from engine.training.mixture import Mixture, Scales
 from engine.training.pairs import Pair
 from engine.training.recipes import SCREEN_MIXTURE
 from engine.training.redrawn import Cutter, StoredPairs
+from engine.training.reduced import PhotographPairs
+from engine.training.samples import Batch, Sample
 from engine.training.scenes import MASTER_SCALE, Canvas, FontLibrary, draw_scene
 from engine.training.scenes.canvas import Box, Rasteriser
 from tests import pictures
@@ -53,13 +56,43 @@ def test_subpixel_text_has_fringes_on_the_screen_only():
     assert np.ptp(np.asarray(canvas.master), axis=-1).max() == 0
 
 
-def test_each_point_has_the_truth_of_its_own_pixel():
+@pytest.mark.parametrize("seek_detail", [False, True])
+def test_each_point_has_the_truth_of_its_own_pixel(seek_detail):
     rows, columns = np.mgrid[:53, :53]
     truth = Image.fromarray(np.dstack([columns, rows, rows]).astype(np.uint8))
-    batch = make_batch(
-        [Sample.of(Pair(truth.resize((16, 16)), truth), seek_detail=False)], 500, np.random.default_rng(0)
-    )
+    batch = Batch.of([Sample.of(Pair(truth.resize((16, 16)), truth), 500, seek_detail, np.random.default_rng(0))])
     assert torch.allclose(batch.points * batch.scales - 0.5, batch.truths[..., :2] * 255, atol=1e-3)
+
+
+def test_points_are_dealt_out_evenly_among_the_pixels_near_an_edge():
+    small = Image.new("RGB", (16, 16))
+    small.putpixel((5, 9), (255, 255, 255))
+    sample = Sample.of(Pair(small, small.resize((64, 64))), 90, True, np.random.default_rng(0))
+    pixels, counts = np.unique(sample.pixels // 4, axis=0, return_counts=True)
+    assert pixels.tolist() == [[x, y] for x in (4, 5, 6) for y in (8, 9, 10)]
+    assert set(counts) == {10}
+
+
+def test_the_pairs_of_one_picture_are_spread_over_many_batches():
+    class NumberedPictures:
+        numbers = itertools.count()
+
+        def draw(self, rng, pick_scale):
+            picture = Image.new("RGB", (8, 8), next(self.numbers))
+            return [Pair(picture, picture)] * 40
+
+    kind = Kind(NumberedPictures(), 1, Scales(1, 1), Damage())
+    batch = next(itertools.islice(Batches(Mixture(patch=8, points=4, turned_share=0), [kind], 0), 500, None))
+    assert len(batch.images[:, 0, 0].unique(dim=0)) >= 14
+
+
+def test_only_photographs_fill_their_share(tmp_path, page):
+    photograph = pictures.saved(tmp_path / "photograph.png", pictures.noise(100, 100))
+    screenshot = pictures.saved(tmp_path / "screenshot.png", page)
+    source, rng = PhotographPairs([photograph, screenshot], SCREEN_MIXTURE), Random(0)
+    assert sorted(len(source.draw(rng, Scales(2, 2))) for _ in range(10)) == [0] + [24] * 9
+    without = PhotographPairs([screenshot], SCREEN_MIXTURE)
+    assert [without.draw(rng, Scales(2, 2)) for _ in range(2)] == [[], None]
 
 
 @pytest.mark.parametrize("codec", ["JPEG", "WEBP", "AVIF"])
@@ -79,7 +112,7 @@ def test_the_truth_gets_the_same_noise_as_the_input(add_noise):
         assert np.array_equal(truth[1::3, 1::3], small)
 
 
-@pytest.mark.parametrize("rescaling", ["stretched_share", "shrunk_share"])
+@pytest.mark.parametrize("rescaling", ["stretched_share", "shrunk_share", "hidpi_share"])
 def test_a_rescaled_input_lines_up_with_its_truth(rescaling):
     rows, columns = np.mgrid[:320, :320] / 8
     master = Image.fromarray((127 + 120 * np.sin(rows / 2) * np.sin(columns / 2)).astype(np.uint8)).convert("RGB")
@@ -105,10 +138,14 @@ def test_only_colourless_subpixel_text_is_taken_as_such(tmp_path):
             for x in range(40, 340, 43):
                 draw.rectangle((x, 40, x + 8, 340), 255)
         paths[name] = pictures.saved(tmp_path / f"{name}.png", np.asarray(canvas.screen))
-    pair, *_ = ColourlessPairs([paths["black"]], 24).draw(Random(0), Scales(2, 2))
-    assert pair.colour_only
-    assert np.ptp(pair.small, axis=-1).max() > 100
-    assert np.ptp(pair.truth, axis=-1).max() < 8
+    black, rng = ColourlessPairs([paths["black"]], 24), Random(0)
+    pairs = [pair for _ in range(10) for pair in black.draw(rng, Scales(1, 1))]
+    assert 0 < sum(np.ptp(pair.unknown_axis) > 0.1 for pair in pairs) < len(pairs), "Some get coloured ink."
+    for pair in pairs:
+        batch = Batch.of([Sample.of(pair, None, False, np.random.default_rng(0))])
+        errors = batch.known_part(batch.images.flatten(1, 2) - batch.truths).abs().amax(2)
+        assert errors.quantile(0.2) < 0.02, "The paper is right."
+        assert errors.max() > 0.04, "The fringes are wrong."
     blue = ColourlessPairs([paths["blue"]], 24)
     assert [blue.draw(Random(0), Scales(2, 2)) for _ in range(2)] == [[], None]
 

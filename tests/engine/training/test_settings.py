@@ -13,13 +13,13 @@ from engine import CrispZoomError
 from engine.models.checkpoint import Checkpoint, Run, build_network
 from engine.models.itsrn import FAST, Stage
 from engine.training.ablations import ABLATIONS
-from engine.training.batches import Sample
 from engine.training.data import TrainingData
 from engine.training.losses import absolute_error
 from engine.training.optimiser import Optimiser
 from engine.training.pairs import Pair
 from engine.training.recipes import RECIPES
-from engine.training.settings import recipe_for
+from engine.training.samples import Sample
+from engine.training.settings import recipe_for, with_settings
 from tests import pictures
 
 SMALL = [f"--set={each}" for each in ("stages=8:0:1", "batch=2", "patch=16", "points=64", "half_precision=false")]
@@ -88,6 +88,11 @@ def test_a_wrong_setting_is_explained(name, setting, words):
         recipe_for(name, dict([setting.split("=")]))
 
 
+def test_a_field_that_is_set_back_to_the_recipes_value_is_no_setting():
+    changed = recipe_for("itsrn-fast", {"batch": "2"})
+    assert with_settings(changed, {"batch": str(RECIPES["itsrn-fast"].mixture.batch)}) == RECIPES["itsrn-fast"]
+
+
 def test_a_run_with_settings_resumes_as_itself(cli, tmp_path, steps_taken):
     words = "train", "itsrn-fast", "-o", (path := tmp_path / "a.safetensors")
     assert "go on with --resume" in cli(*words, *SMALL, "--set", "upsampler=liif", "--steps", 5)[1]
@@ -142,8 +147,8 @@ def test_a_tables_variants_differ_only_in_their_networks(name):
 
 @pytest.mark.parametrize(("name", "count"), [("lnfsr-paper-x2", 96**2), ("itsrn-paper", 48**2)])
 def test_the_papers_losses_see_no_pixel_twice(name, count):
-    sample = Sample.of(Pair(Image.new("RGB", (48, 48)), Image.new("RGB", (96, 96))), RECIPES[name].mixture.seek_detail)
-    pixels = sample.pick_pixels(RECIPES[name].mixture.points, np.random.default_rng(0))
+    mixture, pair = RECIPES[name].mixture, Pair(Image.new("RGB", (48, 48)), Image.new("RGB", (96, 96)))
+    pixels = Sample.of(pair, mixture.points, mixture.seek_detail, np.random.default_rng(0)).pixels
     assert len(pixels) == len(np.unique(pixels, axis=0)) == count
 
 
