@@ -10,7 +10,7 @@ from PIL import Image
 from PIL.Image import Resampling
 
 from engine.errors import CrispZoomError
-from engine.training.damage import with_faint_noise
+from engine.training.damage import with_faint_noise, with_grain
 from engine.training.pairs import Detail, Pair, PickScale, read_or_skip
 from engine.training.scenes import MASTER_SCALE, FontLibrary, draw_rules, draw_scene
 
@@ -85,14 +85,15 @@ class ScenePairs:
 
 @dataclass(frozen=True)
 class RulePairs:
-    """Straight lines on faintly noisy panels. Without them, a network takes the noise for bends in the line."""
+    """Straight lines on plain, noisy and grainy panels. Without them, a network takes noise for bends and for lines."""
 
     cutter: Cutter
 
     def draw(self, rng: Random, pick_scale: PickScale) -> list[Pair]:
         scene = draw_rules(rng, self.cutter.patch)
         [pair] = self.cutter.cut({1: scene.screen, MASTER_SCALE: scene.master}, 1, rng, pick_scale)
-        return [with_faint_noise(pair, rng) if rng.random() < 0.5 else pair]
+        chance = rng.random()
+        return [with_grain(pair, rng) if chance < 0.16 else with_faint_noise(pair, rng) if chance < 0.6 else pair]
 
 
 @dataclass(frozen=True)
