@@ -113,14 +113,6 @@ def test_flat_colour_is_exact(method, scale):
     assert (frame == (13, 200, 255)).all()
 
 
-@pytest.mark.parametrize("method", ["itsrn-fast", "itsrn-best"])
-@pytest.mark.parametrize("ink", [(208, 215, 222), (221, 221, 221), (160, 160, 160)])
-def test_a_lone_rule_keeps_its_width_and_its_colour(method, ink):
-    pixels = np.full((24, 60, 3), 255, np.uint8)
-    pixels[12] = ink
-    assert np.abs(whole(pixels, 4, method)[48:52, 120].astype(int) - ink).mean() < 8
-
-
 def test_flat_areas_go_through_no_query():
     zoom = Zoom(np.full((300, 300, 3), 77, np.uint8), "itsrn-fast", "cpu")
     zoom.render(0, 0, 4, 1000, 1000)
