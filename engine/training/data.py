@@ -58,10 +58,8 @@ class TrainingData:
         if screens:
             kinds.append(Kind(StoredPairs(screens, cutter), mixture.stored_share, *redrawn))
         if images:
-            reduced, colourless = (
-                (mixture.reduced_scales, mixture.reduced_damage),
-                ColourlessPairs(images, mixture.patch),
-            )
+            reduced = mixture.reduced_scales, mixture.reduced_damage
+            colourless = ColourlessPairs(images, mixture.patch)
             kinds += [
                 Kind(ReducedPairs(images, screens, mixture), mixture.reduced_share, *reduced, negatives),
                 Kind(PhotographPairs(images, mixture), mixture.photograph_share, *reduced, required=False),

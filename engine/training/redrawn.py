@@ -92,8 +92,9 @@ class RulePairs:
     def draw(self, rng: Random, pick_scale: PickScale) -> list[Pair]:
         scene = draw_rules(rng, self.cutter.patch)
         [pair] = self.cutter.cut({1: scene.screen, MASTER_SCALE: scene.master}, 1, rng, pick_scale)
-        chance = rng.random()
-        return [with_grain(pair, rng) if chance < 0.16 else with_faint_noise(pair, rng) if chance < 0.6 else pair]
+        if (chance := rng.random()) < 0.16:
+            return [with_grain(pair, rng)]
+        return [with_faint_noise(pair, rng) if chance < 0.6 else pair]
 
 
 @dataclass(frozen=True)
