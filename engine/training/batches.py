@@ -44,8 +44,8 @@ class Batches(IterableDataset[Batch]):
         point_rng = np.random.default_rng(rng.getrandbits(64))
         samples = (
             Sample.of(pair, mixture.points, mixture.seek_detail, point_rng)
-            for first in self._pairs(rng)
-            for pair in [first] * mixture.reuse
+            for pair in self._pairs(rng)
+            for _ in range(mixture.reuse)
         )
         pool = list(itertools.islice(samples, mixture.batch))
         pool_size = self._POOL_BYTES // (worker.num_workers if worker else 1) // pool[0].byte_count

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
-from engine.training.pairs import Pair, PickScale, read_or_skip
+from engine.training.pairs import Pair, PickScale, SiftedImages
 from engine.training.scenes import colours
 
 _FRINGE_LEVELS = 24
@@ -23,17 +23,13 @@ _STEP = 4
 """Patches are looked for this many pixels apart."""
 
 
-class ColourlessPairs:
+class ColourlessPairs(SiftedImages):
     def __init__(self, images: Sequence[Path], patch: int) -> None:
-        self._images, self._patch = list(images), patch
+        super().__init__(images)
+        self._patch = patch
 
-    def draw(self, rng: Random, pick_scale: PickScale) -> list[Pair] | None:
-        """An image that has no such text is never read again."""
-        if not self._images:
-            return None
-        image = read_or_skip(path := rng.choice(self._images))
-        if not image or not (corners := colourless_corners(image, self._patch)):
-            self._images.remove(path)
+    def _cut(self, image: Image.Image, rng: Random, pick_scale: PickScale) -> list[Pair]:
+        if not (corners := colourless_corners(image, self._patch)):
             return []
         pairs = []
         for x, y in rng.sample(corners, min(12, 1 + len(corners) // 20)):

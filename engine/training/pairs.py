@@ -2,7 +2,8 @@
 
 import functools
 import sys
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from random import Random
 from typing import NamedTuple, Protocol
@@ -33,6 +34,26 @@ class Pair(NamedTuple):
 class Source(Protocol):
     def draw(self, rng: Random, pick_scale: PickScale) -> list[Pair] | None:
         """Return the pairs that one picture gives, which may be none, or None if no picture will ever give any."""
+
+
+class SiftedImages(ABC):
+    """A source that only some images suit. One that gives no pairs is never read again."""
+
+    def __init__(self, images: Sequence[Path]) -> None:
+        self._images = list(images)
+
+    def draw(self, rng: Random, pick_scale: PickScale) -> list[Pair] | None:
+        if not self._images:
+            return None
+        image = read_or_skip(path := rng.choice(self._images))
+        pairs = self._cut(image, rng, pick_scale) if image else []
+        if not pairs:
+            self._images.remove(path)
+        return pairs
+
+    @abstractmethod
+    def _cut(self, image: Image.Image, rng: Random, pick_scale: PickScale) -> list[Pair]:
+        """Return the image's pairs, or none if it does not suit."""
 
 
 def turned(pair: Pair, rng: Random) -> Pair:

@@ -9,7 +9,7 @@ from PIL import Image
 from PIL.Image import Resampling
 
 from engine.training.mixture import Mixture
-from engine.training.pairs import Detail, Pair, PickScale, read_or_skip, turned
+from engine.training.pairs import Detail, Pair, PickScale, SiftedImages, read_or_skip, turned
 
 _OTHER_KERNELS = (Resampling.HAMMING, Resampling.HAMMING, Resampling.BILINEAR, Resampling.LANCZOS)
 
@@ -28,23 +28,17 @@ class ReducedPairs:
         return _reduced_pairs(image, Detail(image), self._mixture, rng, pick_scale) if image else []
 
 
-class PhotographPairs:
+class PhotographPairs(SiftedImages):
     """Photographs are rare among screenshots. Without a share of their own, a network sharpens them like soft text."""
 
     def __init__(self, images: Sequence[Path], mixture: Mixture) -> None:
-        self._images, self._mixture = list(images), mixture
+        super().__init__(images)
+        self._mixture = mixture
 
-    def draw(self, rng: Random, pick_scale: PickScale) -> list[Pair] | None:
-        """An image that is no photograph, or too small, is never read again."""
-        if not self._images:
-            return None
-        image = read_or_skip(path := rng.choice(self._images))
-        pairs = []
-        if image and (detail := Detail(image)).is_photograph:
-            pairs = _reduced_pairs(image, detail, self._mixture, rng, pick_scale)
-        if not pairs:
-            self._images.remove(path)
-        return [turned(pair, rng) for pair in pairs]
+    def _cut(self, image: Image.Image, rng: Random, pick_scale: PickScale) -> list[Pair]:
+        if not (detail := Detail(image)).is_photograph:
+            return []
+        return [turned(pair, rng) for pair in _reduced_pairs(image, detail, self._mixture, rng, pick_scale)]
 
 
 def _reduced_pairs(

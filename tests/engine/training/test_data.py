@@ -141,6 +141,9 @@ def test_only_colourless_subpixel_text_is_taken_as_such(tmp_path):
     black, rng = ColourlessPairs([paths["black"]], 24), Random(0)
     pairs = [pair for _ in range(10) for pair in black.draw(rng, Scales(1, 1))]
     assert 0 < sum(np.ptp(pair.unknown_axis) > 0.1 for pair in pairs) < len(pairs), "Some get coloured ink."
+    grey = next(pair for pair in pairs if np.ptp(pair.unknown_axis) == 0)
+    assert np.ptp(grey.small, axis=-1).max() > 100
+    assert np.ptp(grey.truth, axis=-1).max() < 8
     for pair in pairs:
         batch = Batch.of([Sample.of(pair, None, False, np.random.default_rng(0))])
         errors = batch.known_part(batch.images.flatten(1, 2) - batch.truths).abs().amax(2)
