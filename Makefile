@@ -20,7 +20,7 @@ test: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -m engine.warm_up
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	MALLOC_PERTURB_=165 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 # make bench [NAME=frames|stages|gpu|window|live|commands|fidelity] [SCREENS=folder]
 bench: $(VENV)/.dev

@@ -34,7 +34,8 @@ class HeifDecoder(Decoder):
     def deep_samples(self) -> NDArray[np.uint16] | None:
         if (bits := self.image.info.get("bit_depth", 8)) <= 8 or self.image.mode not in ("RGB", "RGBA"):
             return None
-        samples = np.asarray(self._container())[..., :3]
+        container = self._container()  # The array borrows its memory, but does not keep it alive.
+        samples = np.asarray(container)[..., :3]
         return samples | samples >> bits  # pi-heif leaves the lowest bits zero, which would dim the image.
 
     def _container(self) -> Any:
