@@ -18,6 +18,7 @@ _CODECS = {"JPEG": 70, "WEBP": 24, "AVIF": 6}
 """Each codec is chosen this often. WebP and AVIF are single frames of VP8 and AV1, so they stand for video too."""
 _TWICE_SHARE = 0.15
 _LARGEST_BLOCK = 16
+_GRAIN_KEPT = 0.85
 
 
 @dataclass(frozen=True)
@@ -66,12 +67,15 @@ def with_faint_noise(pair: Pair, rng: Random) -> Pair:
 
 
 def with_grain(pair: Pair, rng: Random) -> Pair:
-    """Add film or sensor grain. The truth gets it enlarged smoothly, so that no lines are drawn into it."""
+    """Add film or sensor grain. The truth gets it enlarged smoothly, so that no lines are drawn into it.
+
+    There it is also a little weaker, which offsets the urge to sharpen that a network learns from everything else.
+    """
     noise = _noise(rng, pair.small.width, rng.uniform(2.5, 20), colour_share=rng.choice([0, rng.random()]))
     if radius := rng.choice([0, rng.uniform(0.3, 0.9)]):
         levels = Image.fromarray((noise + 128).round().clip(0, 255).astype(np.uint8))
         noise = np.asarray(levels.filter(ImageFilter.GaussianBlur(radius)), np.float32) - 128
-    return _with_noise(pair, noise, Image.Resampling.BICUBIC)
+    return _with_noise(pair, noise, Image.Resampling.BICUBIC, _GRAIN_KEPT)
 
 
 def _noise(rng: Random, side: int, levels: float, colour_share: float) -> NDArray[np.float32]:
@@ -79,9 +83,9 @@ def _noise(rng: Random, side: int, levels: float, colour_share: float) -> NDArra
     return np.rint((normal[..., :1] + colour_share * normal[..., 1:]) * levels, dtype=np.float32)
 
 
-def _with_noise(pair: Pair, noise: NDArray[np.float32], kernel: Image.Resampling) -> Pair:
+def _with_noise(pair: Pair, noise: NDArray[np.float32], kernel: Image.Resampling, kept: float = 1.0) -> Pair:
     small = (np.asarray(pair.small) + noise).clip(0, 255)
-    added = (small - np.asarray(pair.small)).astype(np.float32)
+    added = (kept * (small - np.asarray(pair.small))).astype(np.float32)
     enlarged = [Image.fromarray(added[..., channel]).resize(pair.truth.size, kernel) for channel in range(3)]
     truth = (np.asarray(pair.truth) + np.dstack([np.asarray(plane) for plane in enlarged])).round().clip(0, 255)
     return pair._replace(small=Image.fromarray(small.astype(np.uint8)), truth=Image.fromarray(truth.astype(np.uint8)))

@@ -92,9 +92,9 @@ class RulePairs:
     def draw(self, rng: Random, pick_scale: PickScale) -> list[Pair]:
         scene = draw_rules(rng, self.cutter.patch)
         [pair] = self.cutter.cut({1: scene.screen, MASTER_SCALE: scene.master}, 1, rng, pick_scale)
-        if (chance := rng.random()) < 0.16:
+        if (chance := rng.random()) < 0.22:
             return [with_grain(pair, rng)]
-        return [with_faint_noise(pair, rng) if chance < 0.6 else pair]
+        return [with_faint_noise(pair, rng) if chance < 0.64 else pair]
 
 
 @dataclass(frozen=True)

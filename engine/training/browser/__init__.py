@@ -10,14 +10,14 @@ from engine.training.scenes import MASTER_SCALE, FontLibrary
 _SIZE = 256, 192
 _SCALES = 1, 2, MASTER_SCALE
 _PAGES_A_LAUNCH = 10
-# A hinted glyph has another shape when it is drawn larger, and too many such pairs teach blur.
+# A hinted glyph has another shape when it is drawn larger. That takes longest to learn, so half the pages are hinted.
 _RENDERINGS = {
-    TextRendering("hintnone", "none"): 7,
-    TextRendering("hintnone", "rgb"): 6,
-    TextRendering("hintslight", "none"): 2,
-    TextRendering("hintslight", "rgb"): 2,
+    TextRendering("hintnone", "none"): 5,
+    TextRendering("hintnone", "rgb"): 5,
+    TextRendering("hintslight", "none"): 3,
+    TextRendering("hintslight", "rgb"): 3,
     TextRendering("hintfull", "none"): 2,
-    TextRendering("hintfull", "rgb"): 1,
+    TextRendering("hintfull", "rgb"): 2,
 }
 
 

@@ -1,7 +1,7 @@
 """Text as the common renderers draw it: grey, subpixel or aliased, and hinted or not.
 
-Hinting bends an outline to the pixel grid. About half the masters show that same bent outline enlarged, which is a
-truth that the screen pixels determine. The others show the unhinted glyph, as a browser does when it zooms.
+Hinting bends an outline to the pixel grid. The master shows the unhinted glyph, as a browser does when it zooms. Only
+where hinting moves whole stems, so that the pixels no longer tell where they were, does it show the bent outline.
 """
 
 import ctypes
@@ -147,7 +147,7 @@ def text_pen(rng: Random, fonts: FontLibrary) -> Pen:
         script,
         size if hinting == _UNHINTED else round(size),
         hinting,
-        _UNHINTED if hinting in (_LIGHT, _NATIVE) and rng.random() < 0.7 else hinting,
+        _UNHINTED if hinting in (_LIGHT, _NATIVE) else hinting,
         rasteriser,
         whole_pixels=hinting in (_AUTOMATIC, _FULL) or rng.random() < 0.4,
     )

@@ -103,13 +103,13 @@ def test_compression_moves_nothing(page, codec):
         assert np.abs(np.asarray(damaged, float) - small).mean() < 4
 
 
-@pytest.mark.parametrize("add_noise", [with_faint_noise, with_grain])
-def test_the_truth_gets_the_same_noise_as_the_input(add_noise):
+@pytest.mark.parametrize(("add_noise", "kept"), [(with_faint_noise, 1), (with_grain, 0.85)])
+def test_the_truth_gets_the_noise_of_the_input(add_noise, kept):
     grey = Pair(Image.new("RGB", (16, 16), "grey"), Image.new("RGB", (48, 48), "grey"))
     for seed in range(5):
         small, truth, _ = map(np.asarray, add_noise(grey, Random(seed)))
         assert small.std() > 0
-        assert np.array_equal(truth[1::3, 1::3], small)
+        assert np.abs((truth[1::3, 1::3] - 128.0) - kept * (small - 128.0)).max() < 0.51
 
 
 @pytest.mark.parametrize("rescaling", ["stretched_share", "shrunk_share", "hidpi_share"])
