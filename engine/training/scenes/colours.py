@@ -46,6 +46,12 @@ def near(rng: Random, colour: Colour, most: int = 70) -> Colour:
     return red, green, blue
 
 
+def bluish(rng: Random, colour: Colour) -> Colour:
+    """Tint a colour as many designs tint their grey borders: faintly, and mostly towards blue."""
+    (red, green, blue), tint = colour, rng.randint(-4, 10)
+    return _clip(red - tint), green, _clip(blue + tint)
+
+
 def _tinted(rng: Random, grey: int) -> Colour:
     spread = rng.choice([0, 0, 5, 16])
     red, green, blue = (_clip(grey + rng.randint(-spread, spread)) for _ in range(3))

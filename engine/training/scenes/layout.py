@@ -51,9 +51,8 @@ def draw_rules(rng: Random, size: int) -> Canvas:
     upright_share, at = rng.choice([0, 0, 1, 1, 0.5]), rng.randint(1, 8)
     while at < size:
         ink = colours.near(rng, behind) if rng.random() < 0.6 else colours.ink(rng, behind)
-        if rng.random() < 0.5:  # Many designs tint their grey borders, mostly blue.
-            tint = rng.randint(-4, 10)
-            ink = max(min(ink[0] - tint, 255), 0), ink[1], max(min(ink[2] + tint, 255), 0)
+        if rng.random() < 0.5:
+            ink = colours.bluish(rng, ink)
         thickness, start = rng.choice([1, 1, 1, 2, 2, 3, 4, 9]), rng.choice([0, 0, 0, rng.randrange(size // 2)])
         upright = rng.random() < upright_share
         canvas.fill(Box(at, start, thickness, size) if upright else Box(start, at, size, thickness), ink)
