@@ -18,10 +18,10 @@ METHODS = ["itsrn-fast", "itsrn-best"]
         (faults.tint, (2, 0.5)),
         (faults.mottling, (6, 3)),
         (faults.dents, (6, 5)),
-        (faults.worms, (1.3, 1.2)),
+        (faults.worms, (1.15, 1.05)),
         (faults.unblurring, (1, 1)),
         (faults.unpixelating, (2, 2)),
-        (faults.hardening, (2, 1)),
+        (faults.hardening, (1.7, 1)),
         (faults.scratches, (3, 2)),
     ],
 )
