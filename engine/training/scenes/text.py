@@ -51,7 +51,6 @@ class Pen:
     script: Script
     size: float
     hinting: int
-    master_hinting: int
     rasteriser: Rasteriser
     whole_pixels: bool
     """Whether glyphs start on pixel boundaries."""
@@ -79,7 +78,7 @@ class Pen:
             return line
 
         hinted = mask(self.hinting)
-        master_mask = None if self.master_hinting == self.hinting else mask(self.master_hinting)
+        master_mask = mask(_UNHINTED) if self.hinting in (_LIGHT, _NATIVE) else None
         if self.rasteriser.aliased:
             master_mask = _joined_up(self.rasteriser.coverage(hinted)[..., 0] > 0)
         canvas.paint(box, ink, hinted, self.rasteriser, master_mask)
@@ -130,7 +129,7 @@ def text_pen(rng: Random, fonts: FontLibrary) -> Pen:
     rendering = rng.choices(["grey", "subpixel", "aliased"], [38, 54, 8])[0]
     if rendering == "aliased":
         face = fonts.pick_face(rng, script)
-        return Pen(face, script, max(11, round(size)), _FULL, _FULL, Rasteriser(aliased=True), whole_pixels=True)
+        return Pen(face, script, max(11, round(size)), _FULL, Rasteriser(aliased=True), whole_pixels=True)
 
     hinting = rng.choices([_UNHINTED, _LIGHT, _NATIVE, _AUTOMATIC, _FULL], [38, 24, 24, 6, 8])[0]
     [subpixel_filter] = rng.choices(list(_SUBPIXEL_FILTERS), list(_SUBPIXEL_FILTERS.values()))
@@ -147,7 +146,6 @@ def text_pen(rng: Random, fonts: FontLibrary) -> Pen:
         script,
         size if hinting == _UNHINTED else round(size),
         hinting,
-        _UNHINTED if hinting in (_LIGHT, _NATIVE) else hinting,
         rasteriser,
         whole_pixels=hinting in (_AUTOMATIC, _FULL) or rng.random() < 0.4,
     )
@@ -155,4 +153,4 @@ def text_pen(rng: Random, fonts: FontLibrary) -> Pen:
 
 def icon_pen(rng: Random, fonts: FontLibrary, size: int) -> Pen:
     """Icon fonts stand in for SVG icons."""
-    return Pen(fonts.pick_face(rng, ICONS), ICONS, size, _UNHINTED, _UNHINTED, Rasteriser(), whole_pixels=True)
+    return Pen(fonts.pick_face(rng, ICONS), ICONS, size, _UNHINTED, Rasteriser(), whole_pixels=True)
