@@ -21,6 +21,11 @@ class GpuEncoder:
     def __init__(self, device: Device, memory: Memory, network: LoweredItsrn) -> None:
         self._device, self._memory, self._program = device, memory, Program(network.layers)
         self.weights = device.upload(self._program.weights)
+        self._launches = [
+            (step, kernel, device.upload(np.array([self._program.pitch, *settings], np.int32)))
+            for step in self._program.steps[1:]
+            for kernel, settings in [_kernel_for(step)]
+        ]
         self.radius = network.radius
         self._reach = network.radius - 1  # The description accounts for one pixel of the radius.
         # The outermost rows look at neighbours too, which must be on the grid.
@@ -34,20 +39,19 @@ class GpuEncoder:
         memory, launch, padded = self._memory, self._device.launch, piece.grown(self._margin)
         pixels, corners = (image.table, memory.tiles.array), Corners(*piece)
         grid, counts = memory.grid.at_least(3 * padded.area), np.empty(1 + len(tiles), np.int32)
-        where = memory.counts.at_least(len(counts)), corners, self._margin, self._reach
+        where = memory.counts.at_least(len(counts)), memory.shape, corners, self._margin, self._reach
         launch(gate.find_active, *pixels, grid, *where, into=counts, touching=12 * padded.area)
         count, *tile_counts = counts.tolist()
 
         pitch, (first, *_, last) = self._program.pitch, self._program.steps
         features = memory.features.at_least((count + 1) * pitch)
-        shape = count, pitch, padded.width, padded.area
         if any(tile_counts):
-            place = first.column, padded.left, padded.top
-            launch(gate.describe, *pixels, features, grid, *shape, *place, touching=self._touched(first, count))
-            for step in self._program.steps[1:]:
-                kernel, settings = _kernel_for(step)
-                common = features, grid, self.weights, *shape, step.weights_at, step.column, step.layer.width
-                launch(kernel, *common, *settings, touching=self._touched(step, count))
+            place = count, pitch, padded.width, padded.area, first.column, padded.left, padded.top
+            launch(gate.describe, *pixels, features, grid, *place, touching=self._touched(first, count))
+            for step, kernel, settings in self._launches:
+                launch(
+                    kernel, features, grid, self.weights, memory.shape, settings, touching=self._touched(step, count)
+                )
 
         width = last.layer.width
         taken = [memory.codes.take(-(-each // (CODE_PAGE // width))) for each in tile_counts]
@@ -65,11 +69,12 @@ class GpuEncoder:
 
 
 def _kernel_for(step: Step) -> tuple[Callable[..., None], list[int]]:
-    """Return the kernel that runs a step, and the arguments that are particular to that kernel."""
-    layer, sources = step.layer, [source.column for source in step.sources]
+    """Return the kernel that runs a step, and the settings that it reads after the pitch."""
+    layer = step.layer
+    common = [step.weights_at, step.column, layer.width, *(source.column for source in step.sources)]
     if layer.operation == Operation.ATTENTION:
-        return layers.attend, [*sources, layer.shift]
+        return layers.attend, [*common, layer.shift]
     if layer.operation == Operation.DEPTHWISE:
-        return layers.depthwise, [*sources, layer.radius, int(layer.relu)]
-    fused = int(bool(step.norm)), *(each.column if each else layers.NONE for each in (step.gated, step.added))
-    return layers.convolve, [*sources, layer.radius, int(layer.relu), layer.inputs[0].width, *fused]
+        return layers.depthwise, [*common, layer.radius, layer.relu]
+    fused = bool(step.norm), *(each.column if each else layers.NONE for each in (step.gated, step.added))
+    return layers.convolve, [*common, layer.radius, layer.relu, layer.inputs[0].width, *fused]

@@ -39,17 +39,18 @@ def find_active(
     tiles: Integers,
     grid: Integers,
     counters: Integers,
+    shape: Integers,
     piece: Corners,
     margin: qd.i32,
     reach: qd.i32,
     counts: Integers,
 ) -> None:
     """Give a row to each active pixel within `reach` of the piece. Count the rows, and then those of each tile."""
+    grid_width = piece[2] - piece[0] + 2 * margin
+    area = grid_width * (piece[3] - piece[1] + 2 * margin)
     for at in range(counts.shape[0]):
         counters[at] = 0
-    for place in range((piece[2] - piece[0] + 2 * margin) * (piece[3] - piece[1] + 2 * margin)):
-        grid_width = piece[2] - piece[0] + 2 * margin
-        area = grid_width * (piece[3] - piece[1] + 2 * margin)
+    for place in range(area):
         x, y, row = piece[0] - margin + place % grid_width, piece[1] - margin + place // grid_width, 0
         if _is_within(piece, reach, x, y) and _contrast(table, tiles, x, y) > FLAT_LEVELS + 0.5:
             row = qd.atomic_add(counters[0], 1) + 1
@@ -59,6 +60,8 @@ def find_active(
         grid[place] = row
     for at in range(counts.shape[0]):
         counts[at] = counters[at]
+        if at == 0:
+            shape[0], shape[1], shape[2] = counters[0], grid_width, area
 
 
 @qd.kernel

@@ -5,11 +5,14 @@ every flat pixel. A feature map is a run of columns, named by the first.
 
 `grid` covers the piece that is being encoded, with its margin. It holds the row of each place, then from `area` on the
 place of each row. Sums are in fp32, whatever `features` holds.
+
+The numbers that describe the piece (`shape`) and the layer (`step`) are in arrays on the device. Passed one by one,
+they would make each launch take four times as long, and a small piece's time is nearly all launches.
 """
 
 import quadrants as qd
 
-from engine.backends.gpu.types import Floats, Integers, Values
+from engine.backends.gpu.types import Constant, Floats, Integers, Values
 from engine.backends.lowered import HEAD_WIDTH, NORM_EPSILON, WINDOW
 
 ROWS, OUTPUTS = 4, 8
@@ -19,27 +22,16 @@ NONE = -1
 _TOKENS = WINDOW**2
 
 
+@qd.func
+def _first(values: Integers, count: Constant) -> qd.Vector:
+    return qd.Vector([values[at] for at in qd.static(range(count))])
+
+
 @qd.kernel
-def convolve(
-    features: Values,
-    grid: Integers,
-    weights: Floats,
-    count: qd.i32,
-    pitch: qd.i32,
-    grid_width: qd.i32,
-    area: qd.i32,
-    weights_at: qd.i32,
-    target: qd.i32,
-    width: qd.i32,
-    source: qd.i32,
-    radius: qd.i32,
-    relu: qd.i32,
-    depth: qd.i32,
-    normalised: qd.i32,
-    gated: qd.i32,
-    added: qd.i32,
-) -> None:
+def convolve(features: Values, grid: Integers, weights: Floats, shape: Integers, step: Integers) -> None:
     """Run a convolution from `depth` to `width` channels, with what `program.Step` has fused into it."""
+    count, grid_width, area = _first(shape, 3)
+    pitch, weights_at, target, width, source, radius, relu, depth, normalised, gated, added = _first(step, 11)
     for thread in range((count + ROWS - 1) // ROWS * (width // OUTPUTS)):
         first_row, output = thread // (width // OUTPUTS) * ROWS + 1, thread % (width // OUTPUTS) * OUTPUTS
         rows = qd.Vector([min(first_row + row, count) for row in qd.static(range(ROWS))])
@@ -47,9 +39,9 @@ def convolve(
         for tap in range(side * side):
             starts = rows * pitch + source
             if radius > 0:
-                step = (tap // side - radius) * grid_width + tap % side - radius
+                offset = (tap // side - radius) * grid_width + tap % side - radius
                 for row in qd.static(range(ROWS)):
-                    starts[row] = grid[grid[area + rows[row]] + step] * pitch + source
+                    starts[row] = grid[grid[area + rows[row]] + offset] * pitch + source
             for channel in range(depth):
                 at = weights_at + (1 + tap * depth + channel) * width + output
                 given = qd.Vector([qd.f32(features[starts[row] + channel]) for row in qd.static(range(ROWS))])
@@ -87,21 +79,9 @@ def _inverse_deviation(features: Values, start: qd.i32, depth: qd.i32) -> qd.f32
 
 
 @qd.kernel
-def depthwise(
-    features: Values,
-    grid: Integers,
-    weights: Floats,
-    count: qd.i32,
-    pitch: qd.i32,
-    grid_width: qd.i32,
-    area: qd.i32,
-    weights_at: qd.i32,
-    target: qd.i32,
-    width: qd.i32,
-    source: qd.i32,
-    radius: qd.i32,
-    relu: qd.i32,
-) -> None:
+def depthwise(features: Values, grid: Integers, weights: Floats, shape: Integers, step: Integers) -> None:
+    count, grid_width, area = _first(shape, 3)
+    pitch, weights_at, target, width, source, radius, relu = _first(step, 7)
     for thread in range(count * width):
         row, channel, side = thread // width + 1, thread % width, 2 * radius + 1
         corner, total = grid[area + row] - radius * (grid_width + 1), weights[weights_at + channel]
@@ -114,23 +94,10 @@ def depthwise(
 
 
 @qd.kernel
-def attend(
-    features: Values,
-    grid: Integers,
-    weights: Floats,
-    count: qd.i32,
-    pitch: qd.i32,
-    grid_width: qd.i32,
-    area: qd.i32,
-    weights_at: qd.i32,
-    target: qd.i32,
-    width: qd.i32,
-    query: qd.i32,
-    key: qd.i32,
-    value: qd.i32,
-    shift: qd.i32,
-) -> None:
+def attend(features: Values, grid: Integers, weights: Floats, shape: Integers, step: Integers) -> None:
     """Compute Eq. 8, with a thread for each head of each row. The softmax is rescaled whenever its maximum rises."""
+    count, grid_width, area = _first(shape, 3)
+    pitch, weights_at, target, width, query, key, value, shift = _first(step, 8)
     for thread in range(count * (width // HEAD_WIDTH)):
         row, head = thread // (width // HEAD_WIDTH) + 1, thread % (width // HEAD_WIDTH)
         place, channel = grid[area + row], head * HEAD_WIDTH

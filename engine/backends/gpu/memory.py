@@ -71,6 +71,8 @@ class Memory:
         self.codes = Arena(device, dtype, CODE_PAGE)
         self.features = Scratch(device, dtype)
         self.grid, self.counts, self.frame = (Scratch(device, np.int32) for _ in range(3))
+        self.shape = device.zeros(3, np.int32)
+        """This describes the piece that is being encoded: its count of rows, and its grid's width and area."""
 
 
 memory_of = functools.cache(Memory)

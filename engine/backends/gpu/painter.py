@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 import weakref
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from functools import partial, reduce
 from operator import or_
 
@@ -40,15 +40,8 @@ class GpuNetwork:
         self.query = device.run(partial(GpuQuery, device, self.memory, network))
         weakref.finalize(self, device.release, self.encoder, self.query)
         self._seconds_for(4)  # This compiles the kernels.
-        self.piece_side = self._measure_piece_side()
+        self.piece_side = measured_piece_side(self._seconds_for)
         """The device is given at most a square of this many source pixels a side at once."""
-
-    def _measure_piece_side(self) -> int:
-        """Time larger and larger pieces. The smallest shows what the launches alone cost."""
-        side, launches = 16, self._seconds_for(4)
-        while side < _LARGEST_PIECE and launches + 4 * (self._seconds_for(side) - launches) < _PIECE_SECONDS:
-            side *= 2
-        return max(side, _SMALLEST_PIECE)
 
     def _seconds_for(self, side: int) -> float:
         """Time a square of noise with a flat border."""
@@ -57,6 +50,17 @@ class GpuNetwork:
         view, start = Viewport.of(0, 0, 2, 2 * side, 2 * side), time.perf_counter()
         list(painter.paint(view, [view.frame_rect]))
         return time.perf_counter() - start
+
+
+def measured_piece_side(seconds_for: Callable[[int], float]) -> int:
+    """Time larger and larger pieces, less the launches, which the smallest shows and every piece pays alike.
+
+    A piece gets a second try, since the first also waits for the device's memory to grow.
+    """
+    side, allowed = 16, seconds_for(4) + _PIECE_SECONDS / 4
+    while side < _LARGEST_PIECE and any(seconds_for(side) < allowed for _ in range(2)):
+        side *= 2
+    return max(side, _SMALLEST_PIECE)
 
 
 class GpuPainter:

@@ -13,6 +13,7 @@ from engine import Zoom
 from engine.backends import choice
 from engine.backends.feature_cache import FEATURES
 from engine.backends.gpu.device import open_device
+from engine.backends.gpu.painter import measured_piece_side
 from engine.backends.verdicts import Verdict
 from engine.geometry import Rect
 from engine.images import flatten
@@ -130,6 +131,21 @@ def test_a_zoom_step_uploads_nothing_and_an_update_only_what_changed(gpu, pixels
     pixels[122:126, 122:127] ^= 255
     zoom.update(pixels)
     assert 4 * 5 * 3 <= traffic_of(nearer)["uploaded_bytes"] < 200
+
+
+@pytest.mark.parametrize(
+    ("launches", "growth", "a_pixel", "side"),
+    [(0.005, 0, 1e-8, 512), (0.06, 0, 1e-8, 512), (0.005, 0.1, 1e-8, 512), (0.005, 0, 4e-7, 256), (0.5, 0, 1e-3, 128)],
+)
+def test_pieces_are_sized_by_arithmetic_and_not_by_launches_or_growing_memory(launches, growth, a_pixel, side):
+    tried = {4}
+
+    def seconds_for(side):
+        is_new = side not in tried
+        tried.add(side)
+        return launches + is_new * growth + side**2 * a_pixel
+
+    assert measured_piece_side(seconds_for) == side
 
 
 def test_flat_pixels_go_through_no_layer(gpu):
