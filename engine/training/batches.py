@@ -42,11 +42,7 @@ class Batches(IterableDataset[Batch]):
         mixture, worker = self._mixture, get_worker_info()
         rng = Random(f"training {self._seed} {worker.id if worker else 0}")
         point_rng = np.random.default_rng(rng.getrandbits(64))
-        samples = (
-            Sample.of(pair, mixture.points, mixture.seek_detail, point_rng)
-            for pair in self._pairs(rng)
-            for _ in range(mixture.reuse)
-        )
+        samples = (Sample.of(pair, mixture.points, mixture.seek_detail, point_rng) for pair in self._pairs(rng))
         pool = list(itertools.islice(samples, mixture.batch))
         pool_size = self._POOL_BYTES // (worker.num_workers if worker else 1) // pool[0].byte_count
         while True:

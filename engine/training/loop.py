@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 
 import torch
+from torch import Tensor
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
@@ -20,10 +22,13 @@ from engine.training.data import TrainingData
 from engine.training.growth import grown
 from engine.training.optimiser import Optimiser
 from engine.training.recipes import STEPS, LinearSchedule, Recipe
+from engine.training.replay import replayed
 from engine.training.samples import Batch
 from engine.training.validation import Predict
 
 _INTERRUPTS = (signal.SIGINT, signal.SIGTERM)
+_STEPS_A_CHECK = 20
+"""Reading any value waits for a GPU to finish, which then idles until it is given the next step."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class TrainingOptions:
     validation_size: int = 48
     teacher: Path | None = None
     """This checkpoint is distilled: each target is halfway between the truth and its colour, which is less noisy."""
+    compiled: bool = False
+    """Whether `torch.compile` fuses the step. That takes minutes at first, and needs Triton on a GPU."""
 
 
 class Trainer:
@@ -52,7 +59,8 @@ class Trainer:
         self._network = self._checkpoint.network.to(options.device).train()
         self._optimiser = Optimiser(self._network, recipe.adam_rate, recipe.muon_rate)
         self._optimiser.restore(self._checkpoint.optimiser_state)
-        self._predict = _fastest_form(self._network, options.device, recipe.half_precision)
+        self._predict = self._fastest_form(self._network)
+        self._loss_on = torch.compile(self._loss, mode="reduce-overhead") if options.compiled else self._loss
         self.run = self._current_run()
         self._teacher = self._load_teacher(options.teacher) if options.teacher else None
         self._validation = data.validation(options.validation_size, getattr(recipe.network, "window", 1))
@@ -62,22 +70,25 @@ class Trainer:
         run, options = self.run, self._options
         self._checkpoint.save(options.output)  # An output that cannot be written should fail now, not in an hour.
         seed = options.seed + sum(earlier.steps for earlier in self._checkpoint.runs)
-        batches = DataLoader(
+        loader = DataLoader(
             self._data.batches(seed),
             batch_size=None,
             num_workers=options.workers,
             pin_memory=options.device.type == "cuda",
             worker_init_fn=_ignore_interrupts,
         )
+        batches = replayed(loader, self._recipe.mixture.reuse, options.device, Random(seed))
         bar_format = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
         bar = tqdm(total=1, initial=run.progress, desc=run.recipe, bar_format=bar_format, disable=None)
         with _stop_requests() as stop, bar:
             saved_at, clock = run.minutes, time.monotonic()
             for batch in batches:
-                loss = self._step(batch.to(options.device))
+                loss = self._step(batch)
                 self._advance((time.monotonic() - clock) / 60)
                 clock = time.monotonic()
-                bar.set_postfix_str(f"step {run.steps}, loss {loss:.4f}", refresh=False)
+                if run.steps % _STEPS_A_CHECK == 1:
+                    self._check_weights()
+                    bar.set_postfix_str(f"step {run.steps}, loss {loss.item():.4f}", refresh=False)
                 bar.update(run.progress - bar.n)
                 if stop.is_set() or run.progress >= 1 or run.minutes >= (run.budget_minutes or float("inf")):
                     break
@@ -111,24 +122,45 @@ class Trainer:
         return run
 
     def _load_teacher(self, path: Path) -> Predict:
-        teacher, device = Checkpoint.load(path), self._options.device
+        teacher = Checkpoint.load(path)
         if not isinstance(teacher.network, Itsrn) or self._recipe.mixture.patch % teacher.network.config.window:
             raise CrispZoomError(f"{path}: a teacher must be an ITSRN++ whose windows fit the recipe's patches")
         if (source := f"teacher {teacher.digest}") not in self.run.data:
             self.run.data.append(source)
-        return torch.no_grad()(_fastest_form(teacher.network.to(device), device, self._recipe.half_precision))
+        return torch.no_grad()(self._fastest_form(teacher.network.to(self._options.device)))
 
-    def _step(self, batch: Batch) -> float:
-        inputs, targets = batch[:3], batch.truths
+    def _fastest_form(self, network: Network) -> Predict:
+        device, half = self._options.device, self._recipe.half_precision
+        if device == CPU and isinstance(network, Itsrn) and not self._options.compiled:
+            # Here, so that a bare GPU server needs no numba.
+            from engine.backends.cpu.processor import HAS_BF16
+            from engine.training.fused import FusedItsrn, can_train_fused
+
+            if can_train_fused(network.config):
+                return FusedItsrn(network, bf16=half and HAS_BF16)
+        half = half and has_fast_bf16(device)
+
+        def predict(images: Tensor, points: Tensor, scales: Tensor) -> Tensor:
+            with torch.autocast(device.type, torch.bfloat16, enabled=half):
+                return network(images, points, scales)
+
+        return predict
+
+    def _loss(self, batch: Batch) -> Tensor:
+        inputs, targets = (batch.images, batch.points, batch.scales), batch.truths
         if self._teacher:
             targets = targets.lerp(self._teacher(*inputs).clamp(0, 1), 0.5)
-        loss = self._recipe.loss(batch.known_part(self._predict(*inputs) - targets))
-        if not loss.isfinite():
-            raise CrispZoomError(f"training diverged at step {self.run.steps}; {self._options.output} is intact")
+        return self._recipe.loss(batch.known_part(self._predict(*inputs) - targets))
+
+    def _step(self, batch: Batch) -> Tensor:
         self._network.zero_grad()
-        loss.backward()
+        (loss := self._loss_on(batch)).backward()
         self._optimiser.step(self._recipe.schedule.rate_factor(self.run.progress, self.run.steps))
-        return float(loss.item())
+        return loss.detach()
+
+    def _check_weights(self) -> None:
+        if not torch.nn.utils.get_total_norm(self._network.parameters()).isfinite():
+            raise CrispZoomError(f"training diverged by step {self.run.steps}; {self._options.output} is intact")
 
     def _advance(self, minutes: float) -> None:
         run, schedule = self.run, self._recipe.schedule
@@ -143,6 +175,7 @@ class Trainer:
         run.minutes += minutes
 
     def _validate_and_save(self) -> None:
+        self._check_weights()
         run = self.run
         run.validation = self._validation.gains(self._predict, self._options.device)
         self._checkpoint.optimiser_state = self._optimiser.state()
@@ -170,17 +203,6 @@ def _resumed(path: Path, recipe: Recipe) -> Checkpoint:
         raise CrispZoomError(f"{refusal}: {error}") from error
     tqdm.write(f"Growing the network from {checkpoint.weight_count:,} to {larger.weight_count:,} weights")
     return larger
-
-
-def _fastest_form(network: Network, device: torch.device, half: bool) -> Predict:
-    if device == CPU and isinstance(network, Itsrn):
-        # Here, so that a bare GPU server needs no numba.
-        from engine.backends.cpu.processor import HAS_BF16
-        from engine.training.fused import FusedItsrn, can_train_fused
-
-        if can_train_fused(network.config):
-            return FusedItsrn(network, bf16=half and HAS_BF16)
-    return torch.autocast(device.type, torch.bfloat16, enabled=half and has_fast_bf16(device))(network.forward)
 
 
 @contextmanager

@@ -33,7 +33,8 @@ class Sample(NamedTuple):
         else:
             y, x = np.divmod(np.resize(rng.permutation(side**2), count or side**2), side)
         pixels = np.stack([x, y], 1).astype(np.uint16)
-        return cls(small, pair.scale, pixels, np.asarray(pair.truth)[y, x], pair.unknown_axis)
+        colours = np.asarray(pair.truth).reshape(-1, 3).take(y * side + x, axis=0)
+        return cls(small, pair.scale, pixels, colours, pair.unknown_axis)
 
     @property
     def byte_count(self) -> int:
@@ -55,6 +56,10 @@ class Batch(NamedTuple):
         points = (pixels + 0.5) / scale[:, None, None]
         return cls(small / 255, points, scale[:, None].repeat(1, 2), colours / 255, unknown_axis)
 
+    @property
+    def byte_count(self) -> int:
+        return sum(part.nbytes for part in self)
+
     def known_part(self, errors: Tensor) -> Tensor:
         """Remove from each patch's errors what lies along its unknown axis."""
         axes = self.unknown_axes[:, None]
@@ -66,16 +71,16 @@ class Batch(NamedTuple):
 
 def _points_near_edges(small: Pixels, count: int, rng: np.random.Generator) -> NDArray[np.float64]:
     """Deal points out evenly among the pixels that differ from a neighbour, or among all if there are none."""
-    wanted = np.pad(_largest_step(small.astype(np.int16)) > FLAT_LEVELS, 1)
-    corners = rng.permutation(np.argwhere(wanted if wanted.any() else ~wanted)[:, ::-1])
-    rounds, turns = np.divmod(np.arange(count), len(corners))
-    points: NDArray[np.float64] = corners[turns] + (rng.random(corners.shape)[turns] + np.outer(rounds, _EVEN_STEP)) % 1
-    return points
+    wanted = np.zeros(small.shape[:2], bool)
+    wanted[1:-1, 1:-1] = _largest_step(small) > FLAT_LEVELS
+    y, x = np.divmod(rng.permutation(np.flatnonzero(wanted if wanted.any() else ~wanted)), len(small))
+    rounds = np.arange(-(-count // len(x)))[:, None]
+    within = rng.random((2, 1, len(x))) + np.multiply.outer(_EVEN_STEP, rounds)
+    return (np.stack([x, y])[:, None] + within - np.floor(within)).reshape(2, -1)[:, :count].T
 
 
-def _largest_step(levels: NDArray[np.int16]) -> NDArray[np.int16]:
+def _largest_step(small: Pixels) -> Pixels:
     """Return the largest difference from each inner pixel to any of its eight neighbours."""
-    side = len(levels) - 2
-    taps = np.stack([levels[y : y + side, x : x + side] for y in range(3) for x in range(3)])
-    largest: NDArray[np.int16] = np.abs(taps - taps[4]).max(0).max(-1)
-    return largest
+    planes, side = np.moveaxis(small, -1, 0).copy(), len(small) - 2
+    taps = np.stack([planes[:, y : y + side, x : x + side] for y in range(3) for x in range(3)])
+    return np.maximum(taps.max(0) - taps[4], taps[4] - taps.min(0)).max(0)

@@ -36,6 +36,7 @@ def add_commands(add: arguments.AddCommand) -> None:
     )
     train.add_argument("--resume", type=Path, metavar="FILE", help="go on from this checkpoint")
     train.add_argument("--teacher", type=Path, metavar="FILE", help="a larger ITSRN++ to distil")
+    train.add_argument("--compile", action="store_true", help="fuse each step with torch.compile, for a GPU")
     add_training_options(train)
     train.set_defaults(run=_train)
 
@@ -107,6 +108,7 @@ def _train(options: Namespace) -> None:
         minutes=options.minutes,
         resume=options.resume,
         teacher=options.teacher,
+        compiled=options.compile,
     )
     data = TrainingData(recipe.mixture, options.data, options.fonts)
     trainer = Trainer(recipe, data, how)

@@ -1,3 +1,5 @@
+import itertools
+import math
 import signal
 from dataclasses import replace
 
@@ -54,6 +56,37 @@ def test_ctrl_c_saves_and_resuming_finishes_the_same_run(tmp_path, monkeypatch):
     [run] = (resumed := train(recipe, output, resume=output)).runs
     assert (run.steps, run.progress) == (8, 1)
     assert resumed.optimiser_state["adam.encoder.shallow.bias.step"] == 8
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+@pytest.mark.parametrize("steps", [2, 1000])
+def test_a_run_that_diverges_stops_soon_and_leaves_its_file_intact(tmp_path, steps):
+    calls = itertools.count()
+    recipe = replace(
+        SMALL,
+        schedule=HalvingSchedule(steps, ()),
+        loss=lambda errors: errors.mean() * (math.nan if next(calls) == 1 else 1),
+    )
+    with pytest.raises(CrispZoomError, match="diverged"):
+        train(recipe, tmp_path / "out")
+    assert next(calls) < 30
+    assert Checkpoint.load(tmp_path / "out").runs[0].steps == 0
+
+
+def test_a_compiled_step_is_one_graph_and_learns_as_the_plain_one_does(tmp_path, monkeypatch):
+    """Tracing is ours to get right. Making machine code of the graph is torch's job, and takes minutes."""
+    recipe = replace(SMALL, schedule=HalvingSchedule(3, ()), half_precision=False)
+    plain = train(recipe, tmp_path / "plain")
+    compile_, graphs = torch.compile, []
+
+    def backend(graph, _inputs, **_options):
+        graphs.append(graph)
+        return graph.forward
+
+    monkeypatch.setattr(torch, "compile", lambda step, **options: compile_(step, backend=backend, **options))
+    compiled = train(recipe, tmp_path / "compiled", compiled=True)
+    assert len(graphs) == 1
+    assert compiled.runs[0].validation == pytest.approx(plain.runs[0].validation, abs=0.01)
 
 
 def test_a_time_budget_ends_the_schedule(tmp_path):
