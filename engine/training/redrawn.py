@@ -116,8 +116,7 @@ class StoredPairs:
         drawings = {1: screen, MASTER_SCALE: master}
         if drawn_at(2, path).exists() and (double := _read_drawn(2, path, screen)):
             drawings[2] = double
-        patches_in_it = screen.width * screen.height // self.cutter.patch**2
-        return self.cutter.cut(drawings, min(2 * patches_in_it, 40), rng, pick_scale)
+        return self.cutter.cut(drawings, 40, rng, pick_scale)
 
 
 def drawn_at(scale: int, screen: Path) -> Path:

@@ -7,8 +7,7 @@ from engine.training.browser.chromium import Chromium, TextRendering
 from engine.training.browser.pages import random_page
 from engine.training.scenes import MASTER_SCALE, FontLibrary
 
-_SIZE = 160, 112
-"""A large page mostly repeats its glyphs. For the same bytes, small ones show more fonts, sizes and colours."""
+_SIZE = 256, 192
 _SCALES = 1, 2, MASTER_SCALE
 _PAGES_A_LAUNCH = 10
 # A hinted glyph has another shape when it is drawn larger. That takes longest to learn, so half the pages are hinted.
