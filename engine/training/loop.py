@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from random import Random
 
 import torch
 from torch import Tensor
@@ -77,7 +76,7 @@ class Trainer:
             pin_memory=options.device.type == "cuda",
             worker_init_fn=_ignore_interrupts,
         )
-        batches = replayed(loader, self._recipe.mixture.reuse, options.device, Random(seed))
+        batches = replayed(loader, self._recipe.mixture.reuse, options.device)
         bar_format = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
         bar = tqdm(total=1, initial=run.progress, desc=run.recipe, bar_format=bar_format, disable=None)
         with _stop_requests() as stop, bar:

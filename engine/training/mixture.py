@@ -65,7 +65,7 @@ class Mixture:
     seek_detail: bool = False
     """Whether to prefer patches, and points within them, where there are edges."""
     reuse: int = 1
-    """A batch serves this many times on average. More than once pays only if the device waits for data."""
+    """A sample serves this many times on average. More than once pays only if the device waits for data."""
 
     def __post_init__(self) -> None:
         check_counts(1, batch=self.batch, reuse=self.reuse)

@@ -1,25 +1,26 @@
-"""Keeps a device busy that trains faster than the processors make batches, by giving it earlier ones again."""
+"""Keeps a device busy that trains faster than the processors make batches, by giving it earlier samples again."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
-from random import Random
 
 import torch
 
 from engine.training.samples import Batch
 
 
-def replayed(batches: Iterable[Batch], reuse: int, device: torch.device, rng: Random) -> Iterator[Batch]:
-    """Move each new batch to the device, and follow it with `reuse - 1` that are drawn from the latest ones.
+def replayed(batches: Iterable[Batch], reuse: int, device: torch.device) -> Iterator[Batch]:
+    """Move each new batch to the device, and follow it with `reuse - 1` that are dealt from the latest samples.
 
-    A batch that came up again at once would teach little, so up to a third of a GPU's memory holds them.
+    A sample that came up again at once would teach little, so a third of a GPU's memory holds them.
     """
-    kept = deque[Batch]()
     room = torch.cuda.get_device_properties(device).total_memory // 3 if device.type == "cuda" else 2**30
-    for batch in batches:
+    kept = None
+    for number, batch in enumerate(batches):
         yield (batch := batch.to(device))
-        if reuse > 1:
-            kept.append(batch)
-            yield from rng.choices(kept, k=reuse - 1)
-            if len(kept) * batch.byte_count > room:
-                kept.popleft()
+        if reuse == 1:
+            continue
+        slots, size = max(1, room // batch.byte_count), len(batch.images)
+        kept = kept or [part.new_empty(slots, *part.shape) for part in batch]
+        for store, part in zip(kept, batch, strict=True):
+            store[number % slots] = part
+        for chosen in torch.randint(min(number + 1, slots) * size, (reuse - 1, size), device=device):
+            yield Batch(*(store.flatten(0, 1)[chosen] for store in kept))
